@@ -1,0 +1,1 @@
+"""Logistic regression: right by default, fast, and easy to read."""
