@@ -1,0 +1,90 @@
+"""Products with columns that each lie somewhere of their own, as a data frame's do.
+
+A group is given by its columns' `addresses`, an array `like` them in type, and the places `at`
+which they stand among the coefficients. Columns go four at a time, to keep memory busy.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import carray, types
+from numba.extending import intrinsic
+
+from logitkit.kernels.jit import helper, kernel
+
+
+@intrinsic
+def _pointer(_: Any, address: Any, like: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(like.dtype)(address, like), generate
+
+
+@helper
+def _column(addresses: np.ndarray, like: np.ndarray, j: int, rows: int) -> np.ndarray:
+    return carray(_pointer(addresses[j], like), rows)
+
+
+@helper
+def _four(j: int, count: int) -> tuple[int, int, int, int]:
+    """The next four columns. Past the end, the last one stands in."""
+    return j, min(j + 1, count - 1), min(j + 2, count - 1), min(j + 3, count - 1)
+
+
+@kernel
+def add_times(
+    addresses: np.ndarray, like: np.ndarray, at: np.ndarray, center: np.ndarray, coef: np.ndarray, z: np.ndarray
+) -> None:
+    n = len(z)
+    for j in range(0, len(at), 4):
+        a, b, c, d = _four(j, len(at))
+        A, B = _column(addresses, like, a, n), _column(addresses, like, b, n)
+        C, D = _column(addresses, like, c, n), _column(addresses, like, d, n)
+        ma, mb, mc, md = center[at[a] - 1], center[at[b] - 1], center[at[c] - 1], center[at[d] - 1]
+        sa, sb, sc, sd = coef[at[a]], coef[at[b]] * (b > a), coef[at[c]] * (c > b), coef[at[d]] * (d > c)
+        for i in range(n):
+            z[i] += (A[i] - ma) * sa + (B[i] - mb) * sb + (C[i] - mc) * sc + (D[i] - md) * sd
+
+
+@kernel
+def add_transposed(
+    addresses: np.ndarray,
+    like: np.ndarray,
+    at: np.ndarray,
+    center: np.ndarray,
+    r: np.ndarray,
+    out: np.ndarray,
+    h: np.ndarray | None,
+    squares: np.ndarray | None,
+) -> None:
+    """Add X'r to `out` and, in the same sweep if asked, the diagonal of X'hX to `squares`."""
+    for j in range(len(at)):
+        column, mid = _column(addresses, like, j, len(r)), center[at[j] - 1]
+        total = square = 0.0
+        for i in range(len(r)):
+            x = column[i] - mid
+            total += x * r[i]
+            if h is not None:
+                square += x * x * h[i]
+        out[at[j]] += total
+        if squares is not None:
+            squares[at[j]] += square
+
+
+@kernel
+def load(
+    addresses: np.ndarray,
+    like: np.ndarray,
+    at: np.ndarray,
+    center: np.ndarray,
+    tile: np.ndarray,
+    first: int,
+) -> None:
+    """Write the columns to those of the row-major `tile` from `first` on, times its column 0."""
+    n = len(tile)
+    for start in range(0, n, 128):  # the lines being written stay in the nearest cache
+        for j in range(len(at)):
+            column, mid, to = _column(addresses, like, j, n), center[at[j] - 1], np.uintp(first + j)
+            for i in range(np.uintp(start), np.uintp(min(start + 128, n))):
+                tile[i, to] = (column[i] - mid) * tile[i, 0]

@@ -1,0 +1,25 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+
+# Sums may be regrouped so that they vectorise, but NaN and infinity keep their meaning:
+# a non-finite gradient is how bad input is found without a pass of its own.
+_REGROUP = {"reassoc", "contract", "nsz"}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, release the GIL, and keep the result on disk where there is room."""
+    compiled = numba.njit(nogil=True, fastmath=_REGROUP, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled.enable_caching()
+    return compiled
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """A piece of a kernel, whose arithmetic is done in the order written."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return numba.njit(fastmath={"contract"}, error_model="numpy", **options)(function)

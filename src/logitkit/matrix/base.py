@@ -1,0 +1,78 @@
+"""What every way of storing columns offers."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+import numpy as np
+
+BLOCK_BYTES = 2**21  # a block's second sweep finds it in cache, and its kernel calls outlast their overhead
+MAX_BLOCK_ROWS = 2**14
+
+
+class Matrix(ABC):
+    """Stored columns X, acting in every product as [1, X - center].
+
+    So coefficients have one more row than X has columns, and row 0 is the intercept. They are a
+    vector, or a matrix with one column for each class. X itself is never copied or changed.
+    """
+
+    shape: tuple[int, int]
+    center: np.ndarray
+    row_bytes: float
+    pass_cost: float  # rough nanoseconds a row for `times` and `add_transposed`
+    gram_cost: float  # and for `add_half_gram`
+
+    @property
+    def block_rows(self) -> int:
+        return int(min(max(BLOCK_BYTES // max(self.row_bytes, 1), 64), MAX_BLOCK_ROWS))
+
+    @abstractmethod
+    def rows(self, start: int, stop: int) -> Self:
+        """A view of consecutive rows."""
+
+    @abstractmethod
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows with these indices."""
+
+    @abstractmethod
+    def numbers(self, rows: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
+        """Which columns are stored in full, and so can be centred, and their values in `rows`."""
+
+    @abstractmethod
+    def non_finite(self) -> tuple[int, int, float] | None:
+        """The row, column and value of a NaN or infinity, if there is one."""
+
+    @abstractmethod
+    def times(self, coef: np.ndarray) -> np.ndarray:
+        """X coef."""
+
+    @abstractmethod
+    def add_transposed(
+        self, r: np.ndarray, out: np.ndarray, h: np.ndarray | None = None, squares: np.ndarray | None = None
+    ) -> None:
+        """Add X'r to `out`. With a vector `r`, the same sweep can add the diagonal of X'hX to `squares`."""
+
+    @abstractmethod
+    def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
+        """Add A to `out`, where A + A' = X'hX. With `rough`, single precision will do."""
+
+    def centered(self, center: np.ndarray) -> Self:
+        return self._with(center=center)
+
+    def _with(self, **changes: object) -> Self:
+        view = object.__new__(type(self))
+        view.__dict__ = self.__dict__ | changes
+        return view
+
+
+def first_non_finite(values: np.ndarray) -> int | None:
+    """The flat position of the first NaN or infinity."""
+    finite = np.isfinite(values)
+    return None if finite.all() else int(finite.argmin())
+
+
+def kernel_type(dtype: np.dtype) -> np.dtype:
+    """The nearest type that kernels can read: the same one, for all but exotic floats and byte orders."""
+    if dtype.isnative and (dtype.kind in "biu" or dtype.char in "fd"):
+        return dtype
+    return np.dtype(np.float32 if dtype.char == "e" else np.float64)

@@ -1,0 +1,137 @@
+"""Columns side by side: numbers where they lie, and categories as codes."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from logitkit.kernels import columns, sparse
+from logitkit.matrix.base import Matrix, first_non_finite
+
+
+class Numbers:
+    """Rows `start` to `stop` of contiguous columns of one type, whose coefficients stand `at` these places."""
+
+    def __init__(self, arrays: Sequence[np.ndarray] | np.ndarray, at: np.ndarray) -> None:
+        self.arrays, self.at = arrays, at
+        self.start, self.stop = 0, len(arrays[0])
+        self.like = np.empty(0, arrays[0].dtype)
+        if isinstance(arrays, np.ndarray):
+            self.addresses = arrays.ctypes.data + arrays.strides[0] * np.arange(len(at))
+        else:
+            self.addresses = np.array([array.ctypes.data for array in arrays])
+
+    def rows(self, start: int, stop: int) -> "Numbers":
+        view = object.__new__(Numbers)
+        moved = self.addresses + start * self.like.itemsize
+        view.__dict__ = self.__dict__ | {"addresses": moved, "start": self.start + start, "stop": self.start + stop}
+        return view
+
+    def values(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """A copy of some rows, with one row of the result for each column."""
+        if isinstance(self.arrays, np.ndarray):
+            return np.ascontiguousarray(self.arrays[:, self.start : self.stop][:, rows])
+        return np.array([array[self.start : self.stop][rows] for array in self.arrays])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Numbers, (self.values(), self.at)  # addresses mean nothing in a copy
+
+
+class Codes(NamedTuple):
+    """For each row and each category, the place of its coefficient (0 for none) and its value (1 if None)."""
+
+    places: np.ndarray
+    values: np.ndarray | None
+
+    def choose(self, rows: np.ndarray | slice) -> "Codes":
+        return Codes(self.places[rows], None if self.values is None else self.values[rows])
+
+    @property
+    def entries(self) -> tuple[int, np.ndarray, np.ndarray | None]:
+        return self.places.shape[1], self.places.ravel(), None if self.values is None else self.values.ravel()
+
+
+class Columnar(Matrix):
+    def __init__(self, shape: tuple[int, int], groups: list[Numbers], codes: Codes | None) -> None:
+        self.shape, self.groups, self.codes = shape, groups, codes
+        self.center = np.zeros(shape[1])
+        self.tile_at = np.concatenate([[0], *(group.at for group in groups)])
+        full, coded = len(self.tile_at), 0 if codes is None else codes.places.shape[1]
+        self.row_bytes = 8 * full + 4 * coded
+        self.pass_cost = 4 + 0.4 * full + 1.2 * coded
+        self.gram_cost = 4 + 1.2 * full + 0.022 * full**2 + coded * (1 + 0.2 * full + 0.5 * coded)
+
+    @property
+    def block_rows(self) -> int:
+        return max(super().block_rows, 1024)  # shorter runs of a column are read at half the speed
+
+    def rows(self, start: int, stop: int) -> Self:
+        groups = [group.rows(start, stop) for group in self.groups]
+        codes = self.codes and self.codes.choose(slice(start, stop))
+        return self._with(groups=groups, codes=codes, shape=(stop - start, self.shape[1]))
+
+    def take(self, rows: np.ndarray) -> Self:
+        groups = [Numbers(group.values(rows), group.at) for group in self.groups]
+        codes = self.codes and self.codes.choose(rows)
+        return self._with(groups=groups, codes=codes, shape=(len(rows), self.shape[1]))
+
+    def numbers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        values = [np.empty((0, len(rows))), *(group.values(rows) for group in self.groups)]
+        return self.tile_at[1:] - 1, np.concatenate(values).T
+
+    def non_finite(self) -> tuple[int, int, float] | None:
+        row = first_non_finite(self.times(np.zeros(self.shape[1] + 1)))
+        if row is None:
+            return None
+        places, values = self.numbers(np.array([row]))
+        if self.codes and self.codes.values is not None:
+            places, values = np.append(places, self.codes.places[row] - 1), np.append(values, self.codes.values[row])
+        bad = first_non_finite(values)
+        return row, int(places[bad]), values.flat[bad]
+
+    def times(self, coef: np.ndarray) -> np.ndarray:
+        if coef.ndim == 2:
+            z = self._tile() @ coef[self.tile_at]
+        else:
+            z = np.full(self.shape[0], coef[0])
+            for group in self.groups:
+                columns.add_times(group.addresses, group.like, group.at, self.center, coef, z)
+        if self.codes:
+            (sparse.add_times if coef.ndim == 1 else sparse.add_times_many)(*self.codes.entries, coef, z)
+        return z
+
+    def add_transposed(
+        self, r: np.ndarray, out: np.ndarray, h: np.ndarray | None = None, squares: np.ndarray | None = None
+    ) -> None:
+        if r.ndim == 2:
+            out[self.tile_at] += self._tile().T @ r
+            if self.codes:
+                sparse.add_transposed_many(*self.codes.entries, r, out)
+            return
+        out[0] += r.sum()
+        if h is not None and squares is not None:
+            squares[0] += h.sum()
+        for group in self.groups:
+            columns.add_transposed(group.addresses, group.like, group.at, self.center, r, out, h, squares)
+        if self.codes:
+            sparse.add_transposed(*self.codes.entries, r, out, h, squares)
+
+    def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
+        at = self.tile_at
+        tile = self._tile(np.sqrt(h), np.float32 if rough and not self.codes else np.float64)
+        out[at[:, None], at] += 0.5 * np.dot(tile.T, tile)
+        if self.codes:
+            cross = np.zeros((len(out), len(at)))
+            sparse.add_transposed_many(*self.codes.entries, tile * tile[:, :1], cross)
+            out[:, at] += cross
+            sparse.add_half_gram(*self.codes.entries, h, out, np.uintp(0))
+
+    def _tile(self, scale: np.ndarray | float = 1.0, dtype: type = np.float64) -> np.ndarray:
+        """The ones and the numeric columns as a row-major array, each row times its `scale`."""
+        tile: np.ndarray = np.empty((self.shape[0], len(self.tile_at)), dtype)
+        tile[:, 0] = scale
+        first = 1
+        for group in self.groups:
+            columns.load(group.addresses, group.like, group.at, self.center, tile, first)
+            first += len(group.at)
+        return tile

@@ -1,0 +1,67 @@
+"""Compressed sparse rows."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from logitkit.kernels import sparse
+from logitkit.matrix.base import Matrix, first_non_finite, kernel_type
+
+
+class Sparse(Matrix):
+    """Rows keep their own start and end, so any choice of rows is a view."""
+
+    def __init__(self, csr: Any) -> None:
+        self.shape = csr.shape
+        self.spans = (csr.indptr[:-1], csr.indptr[1:])
+        self.indices = np.ascontiguousarray(csr.indices).view(f"u{csr.indices.itemsize}")
+        self.data = np.ascontiguousarray(csr.data, kernel_type(csr.data.dtype))
+        self.center = np.zeros(csr.shape[1])
+        filled = csr.nnz / max(csr.shape[0], 1)
+        self.row_bytes = 12 * filled
+        self.pass_cost = 10 + 1.5 * filled
+        self.gram_cost = 10 + 2 * filled + filled**2
+
+    def rows(self, start: int, stop: int) -> Self:
+        return self._choose(slice(start, stop))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return self._choose(rows)
+
+    def _choose(self, rows: np.ndarray | slice) -> Self:
+        starts, ends = self.spans[0][rows], self.spans[1][rows]
+        return self._with(spans=(starts, ends), shape=(len(starts), self.shape[1]))
+
+    def numbers(self, rows: np.ndarray) -> tuple[slice, np.ndarray]:
+        return slice(0), np.empty((len(rows), 0))
+
+    def non_finite(self) -> tuple[int, int, float] | None:
+        row = first_non_finite(self.times(np.zeros(self.shape[1] + 1)))
+        if row is None:
+            return None
+        start = self.spans[0][row]
+        place = start + first_non_finite(self.data[start : self.spans[1][row]])
+        return row, int(self.indices[place]), self.data[place]
+
+    def times(self, coef: np.ndarray) -> np.ndarray:
+        z = np.full((self.shape[0], *coef.shape[1:]), coef[0])
+        add = sparse.add_times if coef.ndim == 1 else sparse.add_times_many
+        add(self.spans, self.indices, self.data, coef[1:], z)
+        return z
+
+    def add_transposed(
+        self, r: np.ndarray, out: np.ndarray, h: np.ndarray | None = None, squares: np.ndarray | None = None
+    ) -> None:
+        out[0] += r.sum(axis=0)
+        if r.ndim == 2:
+            sparse.add_transposed_many(self.spans, self.indices, self.data, r, out[1:])
+            return
+        if h is not None and squares is not None:
+            squares[0] += h.sum()
+            squares = squares[1:]
+        sparse.add_transposed(self.spans, self.indices, self.data, r, out[1:], h, squares)
+
+    def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
+        self.add_transposed(h, out[0])
+        out[0, 0] -= 0.5 * h.sum()
+        sparse.add_half_gram(self.spans, self.indices, self.data, h, out, np.uintp(1))

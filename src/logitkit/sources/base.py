@@ -1,0 +1,37 @@
+"""What every home of rows offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from logitkit.sources.rows import Rows
+
+T = TypeVar("T")
+
+
+class Source(ABC):
+    """A problem's rows, in parts. Results are combined in the parts' order, so they repeat to the bit."""
+
+    rows: int
+
+    @abstractmethod
+    def map(self, function: Callable[[Any], T]) -> list[T]:
+        """`function` of each part."""
+
+    @abstractmethod
+    def derive(self, function: Callable[[Any], Any]) -> "Source":
+        """A source whose parts are `function` of these, and stay where these are."""
+
+    @abstractmethod
+    def sample(self, count: int) -> Rows:
+        """About `count` rows that carry weight, from across the data."""
+
+    def sum(self, function: Callable[[Any], tuple[Any, ...]]) -> list[Any]:
+        """The totals of the numbers or fresh arrays that `function` gives for each part."""
+        first, *others = self.map(function)
+        totals = list(first)
+        for terms in others:
+            for k, term in enumerate(terms):
+                if term is not None:
+                    totals[k] += term
+        return totals

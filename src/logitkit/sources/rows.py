@@ -1,0 +1,60 @@
+"""Rows of a problem that are in memory together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from logitkit.matrix import Matrix
+
+
+@dataclass
+class Rows:
+    X: Matrix
+    y: np.ndarray  # class codes
+    weights: np.ndarray | None = None
+    offset: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return self.X.shape[0]
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return self._choose(self.X.take(rows), rows)
+
+    def split(self, count: int) -> list["Rows"]:
+        """`count` views of nearly equal length."""
+        if count <= 1:
+            return [self]
+        edges = [len(self) * k // count for k in range(count + 1)]
+        return [self._choose(self.X.rows(a, b), slice(a, b)) for a, b in zip(edges, edges[1:], strict=False)]
+
+    @property
+    def blocks(self) -> list["Rows"]:
+        """Views that fit the processor's cache."""
+        return [self] if len(self) <= self.X.block_rows else self._blocks
+
+    @cached_property
+    def _blocks(self) -> list["Rows"]:
+        return self.split(-(-len(self) // self.X.block_rows))
+
+    def predictor(self, coef: np.ndarray) -> np.ndarray:
+        z = self.X.times(coef)
+        if self.offset is not None:
+            z += self.offset
+        return z
+
+    def spread(self, count: int) -> np.ndarray:
+        """Up to `count` rows that carry weight, one from each of as many equal stretches.
+
+        The place within a stretch moves by the golden ratio, so neither sorted nor periodic data can fool it.
+        """
+        weighed = None if self.weights is None or self.weights.all() else np.flatnonzero(self.weights)
+        total = len(self) if weighed is None else len(weighed)
+        stretch = np.arange(min(count, total))
+        if count < total:
+            stretch = ((stretch + stretch * 0.6180339887498949 % 1) * (total / count)).astype(np.intp)
+        return stretch if weighed is None else weighed[stretch]
+
+    def _choose(self, X: Matrix, rows: np.ndarray | slice) -> "Rows":
+        weights = None if self.weights is None else self.weights[rows]
+        return Rows(X, self.y[rows], weights, None if self.offset is None else self.offset[rows])
