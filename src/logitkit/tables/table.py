@@ -11,6 +11,8 @@ from logitkit.tables.factor import Column
 class Table(ABC):
     """Named columns of equal length. Each is converted when first asked for, so unused ones do no harm."""
 
+    has_header = True  # False for a file whose columns had to be named x0, x1, ...
+
     def __init__(self, names: Iterable[object], rows: int) -> None:
         self.names = [str(name) for name in names]
         self.rows = rows

@@ -1,0 +1,173 @@
+"""What a column of typed cells means: numbers, truth values or categories."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from logitkit.errors import ColumnWarning, DataError
+from logitkit.tables.factor import Column, Factor
+from logitkit.tables.polars_frames import polars_column
+
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]
+# Among words these may be real answers, but among numbers they cannot be.
+NO_NUMBER = [*MISSING, "na", "n.a.", "NAN", "None", "none", "Null", ".", "?", "-", "--", "\u2013", "\u2014"]
+
+_SPACERS = " '\u00a0\u202f\u2019"
+_MONEY = r"\s?[$€£¥]\s?"
+_DATE = (
+    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
+    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ]\d.*)?$"
+)
+_WITH_UNIT = r"^[-+(]?[0-9][0-9., ]*(%|\)| ?[A-Za-z]{1,3})?$"
+_FEW = 12  # Up to this many distinct values, digits may well be the names of categories.
+
+
+def _number_pattern(mark: str, group: str) -> str:
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}{_SPACERS}][0-9]{{3}})+)"
+    digits = rf"(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    return rf"^[-+\u2212]?(?:{_MONEY}-?)?(?:{digits}|(?i:inf|infinity))(?:{_MONEY})?$"
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_WITH_POINT, _WITH_COMMA = (re.compile(pattern).match for pattern in _NUMBER.values())
+
+
+def is_number(cell: str) -> bool:
+    return bool(_WITH_POINT(cell) or _WITH_COMMA(cell))
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes numbers, for the columns whose own cells leave it open, as 1,234 does."""
+
+    decimal: str | None
+    point_is_usual: bool
+
+    @classmethod
+    def of(cls, cells: Iterable[str], separator: str, decimal: str | None) -> "Notation":
+        if decimal is None:
+            marks = {(not _WITH_POINT(cell), not _WITH_COMMA(cell)) for cell in set(cells)}
+            point, comma = (False, True) in marks, (True, False) in marks
+            decimal = None if point == comma else "." if point else ","
+            return cls(decimal, not comma and (point or separator != ";"))
+        return cls(decimal, decimal == ".")
+
+
+def read_cells(
+    cells: pl.Series, subject: str, place: Callable[[int], str], notation: Notation, as_text: bool
+) -> Column:
+    """Read a column of text, and refuse one that is nearly numbers."""
+    if as_text:
+        return _categories(cells, subject, merge_case=False)
+
+    def fault(where: pl.Series, problem: str) -> DataError:
+        row = int(cells.str.strip_chars().is_in(where.implode()).arg_true()[0])
+        return DataError(f"{subject} holds {cells[row].strip()[:60]!r} in {place(row)}{problem}")
+
+    counts = cells.str.strip_chars().alias("cell").drop_nulls().value_counts()
+    counts = counts.filter(~pl.col("cell").is_in(NO_NUMBER))
+    distinct, rows = counts["cell"], counts["count"]
+    fits = {mark: distinct.str.contains(pattern) for mark, pattern in _NUMBER.items()}
+    numeric = fits["."] | fits[","]
+    if numeric.all():
+        return _numbers(cells, _decimal_mark(distinct, fits, notation, fault), subject)
+
+    def most(chosen: pl.Series) -> bool:
+        return 2 * rows.filter(chosen).sum() >= rows.sum()
+
+    keep = " If the column holds categories, name it in the `text` option."
+    words = distinct.filter(~numeric)
+    if most(numeric) or numeric.sum() > max(_FEW, len(words)):
+        # Grades such as 1, 2, 3+ are few and recur; a slip of the finger does not.
+        graded = (
+            len(distinct) <= _FEW and words.str.contains("[0-9]").all() and (rows.filter(~numeric) > 1).all()
+        )
+        if not graded:
+            raise fault(words, " among numbers. Correct it, or leave the cell empty if it is missing." + keep)
+    if most(dates := distinct.str.contains(_DATE)):
+        raise fault(
+            distinct.filter(dates), ", a date. Turn dates into numbers, or leave the column out." + keep
+        )
+    if len(distinct) > _FEW and most(units := distinct.str.contains(_WITH_UNIT)):
+        raise fault(distinct.filter(units & ~numeric), ". Write plain numbers, with no unit." + keep)
+    if len(distinct) <= 6 and distinct.str.to_lowercase().is_in(["true", "false"]).all():
+        truth = (
+            cells.str.strip_chars()
+            .str.to_lowercase()
+            .replace_strict({"true": True, "false": False}, default=None)
+        )
+        return polars_column(truth, subject)
+    return _categories(cells, subject, merge_case=True)
+
+
+def _decimal_mark(
+    distinct: pl.Series,
+    fits: dict[str, pl.Series],
+    notation: Notation,
+    fault: Callable[[pl.Series, str], DataError],
+) -> str:
+    possible = [mark for mark, fit in fits.items() if fit.all()]
+    if not possible:
+        rarer = distinct.filter(~max(fits.values(), key=pl.Series.sum))
+        raise fault(rarer, ", but other rows use the other decimal mark. Use one mark throughout.")
+    if len(possible) == 1:
+        return possible[0]
+    if notation.decimal:
+        return notation.decimal
+    unclear = distinct.filter(distinct.str.contains("," if notation.point_is_usual else "[.,]"))
+    if len(unclear):
+        raise fault(
+            unclear, ", which may show decimals or thousands. Set the `decimal` option to '.' or ','."
+        )
+    return "."
+
+
+def _numbers(cells: pl.Series, mark: str, subject: str) -> Column:
+    noise = [*_SPACERS, *"$€£¥", "," if mark == "." else "."]
+    plain = cells.str.strip_chars().str.replace_many([mark, "\u2212", *noise], [".", "-", *[""] * len(noise)])
+    real, whole = plain.cast(pl.Float64, strict=False), plain.cast(pl.Int64, strict=False)
+    return polars_column(whole if whole.null_count() == real.null_count() else real, subject)
+
+
+def _categories(cells: pl.Series, subject: str, merge_case: bool) -> Factor:
+    raw = polars_column(cells, subject)
+    assert isinstance(raw, Factor)
+    names = [level.strip() for level in raw.levels]
+    levels = sorted(set(names).difference(MISSING))
+    if merge_case and (spelling := _usual_spellings(raw, names, levels)):
+        odd = next(iter(spelling))
+        message = f"{subject} has levels that differ only in case: {odd!r} was read as {spelling[odd]!r}."
+        warnings.warn(ColumnWarning(message), stacklevel=2)
+        names = [spelling.get(name, name) for name in names]
+        # Which spelling happens to be commonest must not decide which level comes first.
+        levels = sorted(set(levels).difference(spelling), key=str.casefold)
+    if tuple(levels) == raw.levels:
+        return raw
+    code_of = {level: code for code, level in enumerate(levels)}
+    new = np.array([*(code_of.get(name, -1) for name in names), -1], raw.codes.dtype)
+    return Factor(new[raw.codes], tuple(levels))
+
+
+def _usual_spellings(raw: Factor, names: list[str], levels: list[str]) -> dict[str, str]:
+    """Map "Yes" to a commoner "yes". Codes such as the genotypes AA, Aa and aa stay apart."""
+    groups = defaultdict(list)
+    for level in levels:
+        groups[level.casefold()].append(level)
+    if len(groups) == len(levels):
+        return {}
+    rows: dict[str, int] = defaultdict(int)
+    for name, count in zip(names, np.bincount(raw.codes[raw.codes >= 0]), strict=True):
+        rows[name] += count
+    initials = set(groups) in ({"y", "n"}, {"t", "f"}, {"m", "f"})
+    usual = {}
+    for word, spellings in groups.items():
+        wordlike = all(s in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in spellings)
+        if initials or word in ("no", "ja", "si", "ok") or (wordlike and len(set(word)) > 2):
+            commonest = max(spellings, key=rows.__getitem__)
+            usual.update({other: commonest for other in spellings if other != commonest})
+    return usual

@@ -1,0 +1,79 @@
+"""Split text into rows of cells, at a separator or at runs of spaces."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from logitkit.errors import DataError
+from logitkit.tables.files.layout import Record
+
+SPACES = " "
+_SEPARATORS = ",;\t|"
+_SAMPLE_LINES, _SAMPLE_BYTES = 100, 2**15
+_QUOTED_OR_BARE = re.compile(r'"([^"]*)"|(\S+)')
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = '"'
+    escape: str | None = None
+
+    @classmethod
+    def of(cls, raw: bytes) -> "Dialect":
+        lines = raw[: raw.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode().split("\n")[:_SAMPLE_LINES]
+        sample = "\n".join(line for line in lines if line.strip() and line[0] != "#")[:_SAMPLE_BYTES] + "\n"
+        separators = [mark for mark in _SEPARATORS if mark in sample]
+        # The detector takes longer to load than a small fit takes, so it is asked only if there is a choice.
+        if not separators:
+            return cls(SPACES)
+        if (
+            len(separators) == 1
+            and not {"'", "\\"} & set(sample)
+            and separators[0] in sample[len(sample) // 2 :]
+        ):
+            return cls(separators[0])
+        from clevercsv import Detector
+
+        found = Detector().detect(sample, delimiters=separators)
+        if found is None:
+            return cls(max(separators, key=sample.count))
+        quote = "'" if found.quotechar == "'" else '"'
+        return cls(found.delimiter or SPACES, quote, "\\" if found.escapechar == "\\" else None)
+
+    def records(self, raw: bytes, source: str) -> Iterator[Record]:
+        """The rows that are not empty, with their cells stripped of padding."""
+        lines = io.TextIOWrapper(io.BytesIO(raw), "utf-8")
+        rows = _split_at_spaces(lines) if self.separator == SPACES else self._split(lines, source)
+        for line, cells in rows:
+            if any(cells):
+                yield Record(line, cells)
+
+    def _split(self, lines: Iterator[str], source: str) -> Iterator[tuple[int, list[str]]]:
+        # Strictness stops an open quote from swallowing rows, but would also refuse padding after a quote.
+        padding = re.compile(rf"{self.quote} +(?=[{self.separator}\n]|$)")
+        reader = csv.reader(
+            (padding.sub(self.quote, line) if self.quote in line else line for line in lines),
+            delimiter=self.separator,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=True,
+            strict=True,
+        )
+        line = 1
+        try:
+            for cells in reader:
+                yield line, list(map(str.strip, cells))
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise DataError(
+                f"Cannot split line {line} of {source} into cells ({error}). "
+                "Close each quoted cell, and double any quote mark inside one."
+            ) from None
+
+
+def _split_at_spaces(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(lines, 1):
+        yield number, [a or b for a, b in _QUOTED_OR_BARE.findall(line)] if '"' in line else line.split()
