@@ -24,7 +24,7 @@ def fit(
     ],
     formula: Annotated[
         str | None,
-        Argument(metavar="[FORMULA]", help='Such as "y ~ age + C(race)". "y ~ ." takes every other column.'),
+        Argument(metavar="FORMULA", help='Such as "y ~ age + C(race)". "y ~ ." takes every other column.'),
     ] = None,
     labels: Annotated[
         str | None, Option(metavar="FILE", help="A file of one column that holds the outcome.")

@@ -12,9 +12,7 @@ def model_inputs(formula: str | None, table: Table, labels: Table | None) -> tup
         table = LabelledTable(table, labels)
         outcome = table.names[-1]
         if formula is not None and outcome_of(formula) != outcome:
-            raise FormulaError(
-                f"With --labels the outcome is {outcome!r}, so the formula must open with '{_quoted(outcome)} ~'."
-            )
+            raise FormulaError(f"With --labels, the formula must open with '{_quoted(outcome)} ~'.")
     if formula is not None:
         return formula, table
     if labels is None and table.has_header:

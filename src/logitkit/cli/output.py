@@ -1,7 +1,6 @@
 """Results go to standard output, and warnings to standard error."""
 
 import json
-import math
 import sys
 import warnings
 from collections.abc import Iterator
@@ -27,15 +26,4 @@ def reported_warnings() -> Iterator[list[str]]:
 
 
 def print_json(body: dict[str, Any]) -> None:
-    print(json.dumps(_strict(body), indent=2, allow_nan=False))
-
-
-def _strict(value: Any) -> Any:
-    """JSON has no NaN or infinity. They become null, and strings that `float` and JavaScript's `Number` read."""
-    if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    return value
+    print(json.dumps(body, indent=2, allow_nan=False))

@@ -45,11 +45,17 @@ def read_delimited(raw: bytes, source: str, header: bool | None, decimal: str | 
     if frame is None:
         frame = _parse_by_row(rows(), layout, source)
     kept = _kept_columns(frame, layout, source)
+
+    def place(row: int) -> str:
+        return f"line {next(islice(rows(), row, None)).line}"
+
+    if _ends_with_totals(frame):
+        raise DataError(f"{source} ends with totals, in {place(frame.height - 1)}. Remove that line.")
     return Part(
         source,
         [names[i] for i in kept],
         frame[:, kept] if len(kept) < layout.width else frame,
-        lambda row: f"line {next(islice(rows(), row, None)).line}",
+        place,
         layout.header is not None,
         notation,
     )
@@ -71,12 +77,9 @@ def _dialect_and_sample(raw: bytes, source: str) -> tuple[Dialect, list[Record]]
             dialect = Dialect("\t")
             return dialect, sample_of(dialect)
         # NumPy writes its header as a comment.
-        sample = [
-            Record(line, c[1:])
-            if c[0] == "#" and len(c) == len(sample[-1].cells) + 1 and any(c[1:])
-            else Record(line, c)
-            for line, c in sample
-        ]
+        for _, cells in sample[:-1]:
+            if cells[0] == "#" and len(cells) == len(sample[-1].cells) + 1 and any(cells[1:]):
+                del cells[0]
     return dialect, sample
 
 
@@ -112,7 +115,8 @@ def _parse_regular(
     if dialect.separator == SPACES:
         raw = b"\n".join([b" ".join(line.split()) for line in raw[start:].split(b"\n")])
         titles = start = 0
-    for attempt in (types, [pl.String] * layout.width):
+    texts: list[type[pl.DataType]] = [pl.String] * layout.width
+    for attempt in (types, texts):
         try:
             frame = pl.read_csv(
                 raw,
@@ -158,7 +162,7 @@ def _parse_by_row(records: Iterator[Record], layout: Layout, source: str) -> pl.
 
 
 def _kept_columns(frame: pl.DataFrame, layout: Layout, source: str) -> list[int]:
-    """All but the unnamed columns that are empty, and the unnamed row labels that pandas and R write first."""
+    """Leave out unnamed empty columns, and the unnamed row labels that pandas and R write first."""
     cells = layout.header.cells if layout.header else []
     unnamed = [i for i in range(layout.width) if i >= len(cells) or not cells[i]]
     first = layout.rows[0].cells
@@ -169,6 +173,15 @@ def _kept_columns(frame: pl.DataFrame, layout: Layout, source: str) -> list[int]
         if not cells[0] and frame.to_series(0).is_unique().all():
             dropped.add(0)
     return [i for i in range(layout.width) if i not in dropped]
+
+
+def _ends_with_totals(frame: pl.DataFrame) -> bool:
+    """Whether the last row opens with a word such as Total, which no other row has in that column."""
+    for position, cell in enumerate(frame.row(-1)):
+        if cell not in (None, ""):
+            is_total = str(cell).strip(" :").casefold() in ("total", "totals", "grand total", "sum")
+            return is_total and (frame.to_series(position) == cell).sum() == 1
+    return False
 
 
 def _ragged(record: Record, width: int, source: str) -> DataError:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from logitkit.errors import DataError
+from logitkit.tables.files.cells import is_number
 from logitkit.tables.files.layout import Record
 
 SPACES = " "
@@ -24,22 +25,19 @@ class Dialect:
     @classmethod
     def of(cls, raw: bytes) -> "Dialect":
         lines = raw[: raw.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode().split("\n")[:_SAMPLE_LINES]
-        sample = "\n".join(line for line in lines if line.strip() and line[0] != "#")[:_SAMPLE_BYTES] + "\n"
+        lines = [line for line in lines if line.strip() and line[0] != "#"]
+        if _are_aligned(lines[len(lines) // 2 :]):
+            return cls(SPACES)
+        sample = "\n".join(lines)[:_SAMPLE_BYTES] + "\n"
         separators = [mark for mark in _SEPARATORS if mark in sample]
         # The detector takes longer to load than a small fit takes, so it is asked only if there is a choice.
-        if not separators:
-            return cls(SPACES)
-        if (
-            len(separators) == 1
-            and not {"'", "\\"} & set(sample)
-            and separators[0] in sample[len(sample) // 2 :]
-        ):
-            return cls(separators[0])
+        if len(separators) < 2 and "'" not in sample and "\\" not in sample:
+            return cls(separators[0] if separators else SPACES)
         from clevercsv import Detector
 
-        found = Detector().detect(sample, delimiters=separators)
+        found = Detector().detect(sample, delimiters=list(_SEPARATORS))
         if found is None:
-            return cls(max(separators, key=sample.count))
+            return cls(max(_SEPARATORS, key=sample.count))
         quote = "'" if found.quotechar == "'" else '"'
         return cls(found.delimiter or SPACES, quote, "\\" if found.escapechar == "\\" else None)
 
@@ -53,11 +51,12 @@ class Dialect:
 
     def _split(self, lines: Iterator[str], source: str) -> Iterator[tuple[int, list[str]]]:
         # Strictness stops an open quote from swallowing rows, but would also refuse padding after a quote.
-        padding = re.compile(rf"{self.quote} +(?=[{self.separator}\n]|$)")
+        quote = self.quote
+        padding = re.compile(rf"({quote}[^{quote}]*{quote})(?: +(?=[{self.separator}\n]|$))?")
         reader = csv.reader(
-            (padding.sub(self.quote, line) if self.quote in line else line for line in lines),
+            (padding.sub(r"\1", line) if f"{quote} " in line else line for line in lines),
             delimiter=self.separator,
-            quotechar=self.quote,
+            quotechar=quote,
             escapechar=self.escape,
             skipinitialspace=True,
             strict=True,
@@ -72,6 +71,13 @@ class Dialect:
                 f"Cannot split line {line} of {source} into cells ({error}). "
                 "Close each quoted cell, and double any quote mark inside one."
             ) from None
+
+
+def _are_aligned(lines: list[str]) -> bool:
+    """Whether spaces part the cells, which no detector considers. Commas may then be only in numbers."""
+    rows = [line.strip().split(SPACES) for line in lines]
+    marked = (cell for row in rows for cell in row if not set(cell).isdisjoint(_SEPARATORS))
+    return all(len(row) > 1 for row in rows) and all(is_number(c) and c.strip(",") == c for c in marked)
 
 
 def _split_at_spaces(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:

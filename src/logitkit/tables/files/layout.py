@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from logitkit.tables.files.cells import NO_NUMBER, is_number
@@ -25,6 +26,7 @@ def find_layout(records: list[Record], header: bool | None) -> Layout:
     # Of equally common widths the first is taken, so that the later rows are the ones called ragged.
     widths = Counter(len(record.cells) for record in records if not _is_title(record))
     width = widths.most_common(1)[0][0] if widths else 1
+    # In a single column of words nearly every row looks like a title.
     if width > 1 and 2 * widths.total() < len(records) and sum(len(r.cells) == 1 for r in records[-3:]) == 3:
         width = 1
     full = [record.cells for record in records if len(record.cells) == width]
@@ -38,7 +40,7 @@ def find_layout(records: list[Record], header: bool | None) -> Layout:
     while (
         titles < len(records)
         and _is_title(records[titles])
-        and (width > 1 or records[titles].cells[0][0] == "#")
+        and (width > 1 or records[titles].cells[0][:1] == "#")
     ):
         titles += 1
     return Layout(None, records[titles:], width)
@@ -69,16 +71,23 @@ def _find_header(records: list[Record], width: int, numeric: list[int], forced: 
     if forced or not below:
         return at
     if numeric:
-        return (
-            at
-            if any(map(_is_word, cells)) and (len(cells) == width or not any(map(is_number, cells)))
-            else None
-        )
+        return at if _may_be_names(cells, width) else None
     # With words only, a first row whose words all recur below them is data.
     recurs = (
         any(row[i].casefold() == cell.casefold() for row in below) for i, cell in enumerate(cells[:width])
     )
     return None if all(recurs) else at
+
+
+def _may_be_names(cells: list[str], width: int) -> bool:
+    """Names may be years or counts, but a row of other numbers with a word in it is data with a fault."""
+    numbers, words = list(filter(is_number, cells)), sum(map(_is_word, cells))
+    if not numbers:
+        return words > 0
+    if len(cells) != width or not all(map(str.isdecimal, numbers)):
+        return words > 3 * len(numbers)
+    steps = {int(after) - int(before) for before, after in pairwise(numbers)}
+    return words > len(numbers) or (len(steps) <= 1 and min(steps, default=int(numbers[0]) - 1) > 0)
 
 
 def _is_title(record: Record) -> bool:

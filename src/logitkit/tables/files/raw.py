@@ -3,12 +3,14 @@
 import io
 import os
 import sys
+import unicodedata
 import zipfile
+from pathlib import Path
 
 from logitkit.errors import DataError, OptionError
 
 # Told of every code page, a detector often takes a few accents in a table for some rare one.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030"]
 
 
 def starts_with(path: str, magic: bytes) -> bool:
@@ -24,9 +26,9 @@ def read_bytes(path: str, name: str) -> bytes:
     from xopen import xopen
 
     try:
-        with open(path, "rb") if path != "-" else io.BytesIO(sys.stdin.buffer.read()) as source:
-            with xopen(io.BytesIO(source.read()), "rb", threads=0) as file:
-                raw = file.read()
+        raw = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        with xopen(io.BytesIO(raw), "rb", threads=0) as file:
+            raw = file.read()
         return _unzip(raw, name) if raw.startswith(b"PK\x03\x04") else raw
     except DataError:
         raise
@@ -44,23 +46,20 @@ def _unzip(raw: bytes, name: str) -> bytes:
 
 
 def to_utf8(raw: bytes, name: str, encoding: str | None) -> bytes:
-    if encoding is not None:
-        try:
-            text = raw.decode(encoding)
-        except LookupError:
-            raise OptionError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or gbk.") from None
-        except UnicodeError as error:
-            raise DataError(f"{name} is not in {encoding} ({error}). Give another encoding.") from None
-    elif raw.isascii() and b"\0" not in raw:
-        return raw
-    else:
-        from charset_normalizer import from_bytes
+    if encoding is None:
+        if raw.isascii() and b"\0" not in raw:
+            return raw
+        import chardet
 
-        match = from_bytes(raw, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=1.0).best()
-        text = "\0" if match is None else str(match)
-    if "\0" in text:
-        raise DataError(
-            f"{name} is neither Parquet nor text in a common encoding. Save it as CSV in UTF-8, "
-            "or name its encoding with the `encoding` option."
-        )
-    return text.lstrip("\ufeff").encode()
+        encoding = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw))["encoding"]
+    mend = "Save it as CSV in UTF-8, or name its encoding with the `encoding` option."
+    try:
+        text = raw.decode(encoding) if encoding else None
+    except LookupError:
+        raise OptionError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or gbk.") from None
+    except UnicodeError as error:
+        raise DataError(f"Cannot read {name} as {encoding} text ({error}). {mend}") from None
+    if text is None or "\0" in text:
+        raise DataError(f"{name} holds binary data, and is neither text nor Parquet. {mend}")
+    # An accent typed as a mark of its own must not make a second level.
+    return unicodedata.normalize("NFC", text.lstrip("\ufeff")).encode()
