@@ -100,6 +100,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, content):
         ("1,5;1\n2,5;0\n", {"x0": [1.5, 2.5], "x1": [1, 0]}),
         ("  5.5e+01   1\n  4.1e+01   0\n", {"x0": [55, 41], "x1": [1, 0]}),
         ("a,NA\nb,1\na,2\n", {"x0": ["a", "b", "a"], "x1": [None, 1, 2]}),
+        (",y\n0,1\n1,0\n", {"y": [1, 0]}),
         ("no\nyes\nno\n", {"x0": ["no", "yes", "no"]}),
         ("state\nnot ok\nok\nnot ok\n", {"state": ["not ok", "ok", "not ok"]}),
         ("y,2019,2020\n1,5,6\n0,7,8\n", {"y": [1, 0], "2019": [5, 7], "2020": [6, 8]}),

@@ -69,23 +69,26 @@ def read_cells(
         row = int(cells.str.strip_chars().is_in(where.implode()).arg_true()[0])
         return DataError(f"{subject} holds {cells[row].strip()[:60]!r} in {place(row)}{problem}")
 
-    counts = cells.str.strip_chars().alias("cell").drop_nulls().value_counts()
-    counts = counts.filter(~pl.col("cell").is_in(NO_NUMBER))
-    distinct, rows = counts["cell"], counts["count"]
+    distinct = cells.unique().str.strip_chars().unique()
+    distinct = distinct.filter(~distinct.is_in(NO_NUMBER))
     fits = {mark: distinct.str.contains(pattern) for mark, pattern in _NUMBER.items()}
     numeric = fits["."] | fits[","]
     if numeric.all():
         return _numbers(cells, _decimal_mark(distinct, fits, notation, fault), subject)
 
+    def held(values: pl.Series) -> pl.Series:
+        stripped = cells.str.strip_chars()
+        return stripped.filter(stripped.is_in(values.implode()))
+
     def most(chosen: pl.Series) -> bool:
-        return 2 * rows.filter(chosen).sum() >= rows.sum()
+        return chosen.any() and 2 * len(held(distinct.filter(chosen))) >= len(held(distinct))
 
     keep = " If the column holds categories, name it in the `text` option."
     words = distinct.filter(~numeric)
     if most(numeric) or numeric.sum() > max(_FEW, len(words)):
         # Grades such as 1, 2, 3+ are few and recur; a slip of the finger does not.
         graded = (
-            len(distinct) <= _FEW and words.str.contains("[0-9]").all() and (rows.filter(~numeric) > 1).all()
+            len(distinct) <= _FEW and words.str.contains("[0-9]").all() and held(words).is_duplicated().all()
         )
         if not graded:
             raise fault(words, " among numbers. Correct it, or leave the cell empty if it is missing." + keep)

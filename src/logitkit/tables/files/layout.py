@@ -92,7 +92,8 @@ def _may_be_names(cells: list[str], width: int) -> bool:
 
 def _is_title(record: Record) -> bool:
     filled = [cell for cell in record.cells if cell]
-    return len(filled) == 1 and _is_word(filled[0])
+    # pandas heads a lone column with a blank for its index and then its name.
+    return len(filled) == 1 and _is_word(filled[0]) and record.cells != ["", filled[0]]
 
 
 def _is_numbering(records: list[Record]) -> bool:
