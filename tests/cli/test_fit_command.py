@@ -1,0 +1,114 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+
+import logitkit as lk
+from logitkit.cli import main
+
+LOANS = Path(__file__).parents[2] / "examples" / "loans.csv"
+# In group 1 the odds are 1 to 2, and in group 2 they are 3 to 1.
+GROUPS = "y,g,w\n0,1,2\n1,1,1\n0,2,1\n1,2,3\n"
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(["fit", *map(str, arguments)])
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def estimates(run):
+    def estimates(*arguments):
+        status, out, err = run(*arguments, "--json")
+        assert status == 0, err
+        return [row["estimate"] for row in json.loads(out, parse_constant=pytest.fail)["table"]]
+
+    return estimates
+
+
+def test_the_example_agrees_with_statsmodels(estimates):
+    frame = pd.read_csv(LOANS).assign(y=lambda frame: (frame.default == "yes") * 1)
+    expected = smf.logit("y ~ C(home, Treatment('own')) + income", frame).fit(disp=0).params
+    found = estimates(LOANS, "default ~ home + income", "--reference", "home=own")
+    assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_levels_typed_as_numbers_weights_and_standard_input(estimates, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(GROUPS.encode())))
+    found = estimates("-", "y ~ C(g)", "--weights", "w", "--event", "0", "--reference", "g=2")
+    assert_allclose(found, [-1.0986123, 1.7917595], rtol=1e-6)
+
+
+def test_a_penalty_is_passed_on(estimates):
+    expected = lk.fit("default ~ debt_ratio", LOANS, penalty=5).table().estimate
+    assert_allclose(estimates(LOANS, "default ~ debt_ratio", "--penalty", "5"), expected)
+
+
+def test_labels_in_their_own_file(run, shared):
+    status, out, err = run(shared / "data/ex4x.dat", "--labels", shared / "data/ex4y.dat")
+    assert (status, err) == (0, "")
+    assert all(number in out for number in ("-16.3787", "0.1483", "0.1589"))
+
+
+def test_the_last_column_of_a_headerless_file_is_the_outcome(estimates, shared):
+    assert_allclose(estimates(shared / "data/ex2data1.txt"), [-25.161334, 0.206232, 0.201472], rtol=1e-5)
+
+
+def test_separation_is_a_warning_and_stays_strict_json(run, tmp_path):
+    (path := tmp_path / "a.csv").write_text("y,flag\n0,0\n1,0\n0,0\n1,1\n1,1\n")
+    status, out, err = run(path, "y ~ flag", "--json")
+    body = json.loads(out, parse_constant=pytest.fail)
+    assert status == 0
+    assert (body["table"][1]["estimate"], body["table"][1]["p_value"]) == ("Infinity", None)
+    assert [f"Warning: {warning}\n" for warning in body["warnings"]] == [err]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([LOANS], '"default ~ ."'),
+        ([LOANS, "default ~ incme"], "Did you mean 'income'"),
+        ([LOANS, "default ~ home", "--reference", "own"], "NAME=LEVEL"),
+        ([LOANS, "default ~ age", "--penalty", "-1"], "penalty"),
+        ([LOANS, "--labels", LOANS], "one column"),
+        ([LOANS.with_name("loan.csv"), "y ~ ."], "loans.csv"),
+        ([LOANS.parent, "y ~ ."], "is a folder"),
+    ],
+)
+def test_bad_input_gives_one_message(run, arguments, message):
+    status, out, err = run(*arguments)
+    assert (status, out, err.count("Error: ")) == (1, "", 1)
+    assert message in err
+
+
+def test_labels_must_match_the_rows(run, tmp_path):
+    (path := tmp_path / "y.txt").write_text("1\n0\n")
+    assert "300 rows but there are 2 labels" in run(LOANS, "--labels", path)[2]
+
+
+def test_ctrl_c_stops_cleanly(run, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("logitkit.tables.read_table", interrupt)
+    status, out, err = run(LOANS, "default ~ .")
+    assert (status, out, err.strip()) == (130, "", "")
+
+
+@pytest.mark.parametrize(("flag", "text"), [("--help", "Examples:"), ("--version", "logitkit 0.")])
+def test_help_and_version_load_nothing_heavy(flag, text):
+    command = [sys.executable, "-X", "importtime", "-m", "logitkit", flag]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert text in done.stdout
+    assert "numpy" not in done.stderr
