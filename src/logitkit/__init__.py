@@ -1,1 +1,49 @@
 """Logistic regression: right by default, fast, and easy to read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from logitkit.errors import (
+    CollinearityWarning,
+    ConvergenceWarning,
+    DataError,
+    FormulaError,
+    InputError,
+    LogitkitWarning,
+    OptionError,
+    SeparationWarning,
+)
+
+if TYPE_CHECKING:
+    from logitkit.estimators import LogisticRegression
+    from logitkit.fitting import Fit, fit
+    from logitkit.model import Model
+
+__all__ = [
+    "CollinearityWarning",
+    "ConvergenceWarning",
+    "DataError",
+    "Fit",
+    "FormulaError",
+    "InputError",
+    "LogisticRegression",
+    "LogitkitWarning",
+    "Model",
+    "OptionError",
+    "SeparationWarning",
+    "fit",
+]
+
+# Imported on first use: Numba and scikit-learn take far longer to load than a small fit takes to run.
+_HOMES = {"Fit": "fitting", "fit": "fitting", "Model": "model", "LogisticRegression": "estimators"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

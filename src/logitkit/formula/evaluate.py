@@ -24,11 +24,14 @@ def evaluate(node: Node, frame: Frame) -> Column:
 
 def train(label: str, node: Node, frame: Frame) -> tuple[Node, Column]:
     """The expression with what its transforms learn from these complete rows, and its values."""
-    try:
-        with np.errstate(all="ignore"):
-            node, values = _evaluate(node, frame, learning=True)
-    except FormulaError as error:
-        raise FormulaError(f"In {label}: {error}") from None
+    if node.op == "column":
+        values = frame.columns[node.value]
+    else:
+        try:
+            with np.errstate(all="ignore"):
+                node, values = _evaluate(node, frame, learning=True)
+        except FormulaError as error:
+            raise FormulaError(f"In {label}: {error}") from None
     _require_finite(values, node, frame, label)
     return node, values
 

@@ -176,6 +176,7 @@ class _Parser:
         for bracket in _BRACKET.finditer(self.text, self.match.end()):
             depth += (bracket[0] == "(") - (bracket[0] == ")")
             if depth == 0:
+                self.spend(12 + 2 * (bracket.end() - start))  # about as long as reading it takes
                 self.advance(bracket.end())
                 return read_call(self.text[start : bracket.end()])
         raise FormulaError(f"The `(` of {self.text[start : start + 80]} is never closed.")

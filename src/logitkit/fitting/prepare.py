@@ -1,0 +1,203 @@
+"""From what the caller gave to what the engine takes: choose the rows, the classes and the columns."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from logitkit.engine import checked_weights
+from logitkit.errors import DataError, OptionError
+from logitkit.formula import Design, Formula, Frame, learn, parse
+from logitkit.formula.evaluate import numbers, train
+from logitkit.formula.frame import missing
+from logitkit.formula.learn import aliases
+from logitkit.formula.levels import listing
+from logitkit.formula.outcome import check_classes, order_classes, tidy_labels
+from logitkit.formula.syntax import column
+from logitkit.matrix import from_array
+from logitkit.sources import Rows
+from logitkit.tables import Factor, Table, as_factor, as_table, is_table
+from logitkit.tables.table import place_in_memory
+
+
+class Choices(NamedTuple):
+    event: Any
+    reference: dict[str, Any]
+    weights: Any
+
+
+class Usage(NamedTuple):
+    """What became of the rows given."""
+
+    used: int
+    incomplete: int
+    weightless: int
+    missing: dict[str, int]  # missing values by column
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Rows ready to fit, and what they stand for. An array has no formula, design or frame."""
+
+    rows: Rows
+    names: list[str]
+    outcome: str
+    classes: tuple[Any, ...]
+    usage: Usage
+    intercept: bool = True
+    formula: str | None = None
+    design: Design | None = None
+    frame: Frame | None = None
+
+
+def prepare(first: Any, second: Any, choices: Choices) -> Problem:
+    if _is_formula(first):
+        return _from_formula(first, second, choices)
+    if _is_formula(second) and "~" in second:
+        raise OptionError("The formula comes first: lk.fit('y ~ a + b', data).")
+    if is_table(first):
+        return _from_features(as_table(first), second, choices)
+    return _from_array(first, second, choices)
+
+
+def _is_formula(value: Any) -> bool:
+    """Text is a formula unless it names a file, which may well have a `~` in its path."""
+    if not isinstance(value, str) or os.path.exists(os.path.expanduser(value)):
+        return False
+    return "~" in value.lstrip("~") or value[:2] == "~ " or not ({*"./\\*"} & {*value})
+
+
+def _from_formula(text: str, data: Any, choices: Choices) -> Problem:
+    weights = [choices.weights] if isinstance(choices.weights, str) else []
+    # Without a dot the formula names all its columns, and the rest of a file need not be read.
+    table = as_table(data) if "." in text else None
+    formula = parse(text, [name for name in table.names if name not in weights] if table else [])
+    assert formula.outcome
+    label, node = formula.outcome
+    table = table or as_table(data, columns=[*node.columns(), *formula.mentioned, *weights])
+    table.columns(sorted(set(formula.mentioned) - set(table.names)))  # a misspelt `- id` is an error too
+    y = table.column(label) if node.op == "column" else None
+    return _from_table(formula, text, table, label, y, choices)
+
+
+def _from_features(table: Table, y: Any, choices: Choices) -> Problem:
+    taken = [name for name in (y, choices.weights) if isinstance(name, str)]
+    is_name = isinstance(y, str) and (y in table.names or _is_formula(y))
+    name, labels = (y, as_factor(table.column(y))) if is_name else _labels(y, table.rows)
+    formula = Formula.of_columns([name for name in table.names if name not in taken])
+    return _from_table(formula, None, table, name, labels, choices)
+
+
+def _from_table(
+    formula: Formula, text: str | None, table: Table, name: str, y: Any, choices: Choices
+) -> Problem:
+    """`y` is None where the outcome is an expression, which is worked out on the rows that are kept."""
+    if not table.rows:
+        raise DataError("The data has no rows.")
+    node = formula.outcome[1] if formula.outcome else column(name)
+    frame = Frame.of(table, [*formula.columns(), *(node.columns() if y is None else [])])
+    labels = None if y is None else tidy_labels(as_factor(y))
+    weights, no_weight = _table_weights(table, choices.weights)
+    gaps = [(name, None if labels is None else missing(labels)), (choices.weights, no_weight)]
+    gaps += [(key, missing(values)) for key, values in frame.columns.items()]
+    kept, usage = _choose_rows(table.rows, {key: gap for key, gap in gaps if gap is not None}, weights)
+    if kept is not None:
+        frame = frame.take(kept)
+        weights = None if weights is None else weights[kept]
+        labels = None if labels is None else Factor(labels.codes[kept], labels.levels).used()
+    if labels is None:
+        labels = tidy_labels(as_factor(train(name, node, frame)[1]))
+        if (blank := missing(labels)) is not None:
+            raise DataError(f"The outcome {name} is blank in {frame.place(int(blank.argmax()))}.")
+    check_classes(labels, name, frame.place, declared=node.op == "C")
+    reference = dict(choices.reference)
+    baselines = [reference.pop(key) for key in aliases(name, node) if key in reference]
+    labels = order_classes(labels, name, choices.event, baselines[-1] if baselines else None)
+    design, values = learn(formula, frame, reference)
+    rows = Rows(design.encode(values, frame.rows), labels.codes, weights)
+    return Problem(rows, design.names(), name, labels.levels, usage, formula.intercept, text, design, frame)
+
+
+def _table_weights(table: Table, weights: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Checked weights, and the rows where a column of them has none."""
+    if not isinstance(weights, str):
+        return None if weights is None else checked_weights(weights, table.rows), None
+    frame = Frame.of(table, [weights])
+    values = numbers(frame.columns[weights], column(weights), frame)
+    if (bad := (values < 0) | np.isinf(values)).any():
+        row = int(bad.argmax())
+        raise DataError(
+            f"The weights in column {weights!r} cannot be negative or infinite, "
+            f"but {table.place(row)} holds {values[row]:g}."
+        )
+    gap = missing(values)
+    return checked_weights(values if gap is None else np.where(gap, 1.0, values), table.rows), gap
+
+
+def _choose_rows(
+    rows: int, gaps: dict[str, np.ndarray], weights: np.ndarray | None
+) -> tuple[np.ndarray | None, Usage]:
+    """The rows that are complete and have weight, or None if that is all of them."""
+    if not gaps and (weights is None or weights.all()):
+        return None, Usage(rows, 0, 0, {})
+    keep = np.ones(rows, bool)
+    for gap in gaps.values():
+        keep &= ~gap
+    complete = int(np.count_nonzero(keep))
+    kept = np.flatnonzero(keep if weights is None else keep & (weights > 0))
+    counts = {name: int(np.count_nonzero(gap)) for name, gap in gaps.items()}
+    if not len(kept):
+        worst = max(counts, key=counts.__getitem__)
+        raise DataError(
+            f"No rows are left once those with a missing value are dropped: column {worst!r} is missing "
+            f"in {counts[worst]:,} of {rows:,}. Fill it in or leave it out."
+        )
+    return kept, Usage(len(kept), rows - complete, complete - len(kept), counts)
+
+
+def _from_array(X: Any, y: Any, choices: Choices) -> Problem:
+    matrix = from_array(X)
+    rows, width = matrix.shape
+    if not rows:
+        raise DataError("X has no rows.")
+    name, labels = _labels(y, rows)
+    labels = tidy_labels(labels)
+    if (gap := missing(labels)) is not None:
+        raise DataError(
+            f"y is NaN or missing in {place_in_memory(int(gap.argmax()))}. Drop or label such rows."
+        )
+    if isinstance(choices.weights, str):
+        raise OptionError("An array has no named columns. Give `weights` as one number for each row.")
+    if unknown := [key for key in choices.reference if key != name]:
+        raise OptionError(
+            f"`reference` names {listing(unknown)}, but with an array it can only name {name!r}."
+        )
+    weights = None if choices.weights is None else checked_weights(choices.weights, rows)
+    used = rows if weights is None else int(np.count_nonzero(weights))
+    if weights is not None and used < rows:
+        # Weightless rows stay, to spare a copy of X, but must not bring a class of their own.
+        filler = labels.codes[weights.argmax()]
+        labels = Factor(np.where(weights > 0, labels.codes, filler), labels.levels).used()
+    check_classes(labels, name, place_in_memory, declared=False)
+    labels = order_classes(labels, name, choices.event, choices.reference.get(name))
+    names = [f"x{i}" for i in range(width)]
+    return Problem(
+        Rows(matrix, labels.codes, weights), names, name, labels.levels, Usage(used, 0, rows - used, {})
+    )
+
+
+def _labels(y: Any, rows: int) -> tuple[str, Factor]:
+    """The name and values of an outcome given apart from X: a list, array, series or one-column table."""
+    name = getattr(y, "name", None)
+    if is_table(y):
+        table = as_table(y)
+        if len(table.names) != 1:
+            raise DataError(f"y must be a single column of labels, but it has {listing(table.names)}.")
+        name, y = table.names[0], table.column(table.names[0])
+    elif isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+        y = np.asarray(y)[:, 0]
+    labels = as_factor(y)
+    if len(labels) != rows:
+        raise DataError(f"X has {rows:,} rows but y has {len(labels):,}. Give one label for each row.")
+    return name if name and isinstance(name, str) else "y", labels

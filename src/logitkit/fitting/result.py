@@ -1,0 +1,119 @@
+"""A fit: a model together with its data."""
+
+import math
+from dataclasses import asdict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from logitkit.errors import OptionError
+from logitkit.fitting.prepare import Problem
+from logitkit.fitting.summary import summary
+from logitkit.inference import Stats, fit_stats, wald
+from logitkit.model import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from logitkit.engine import Solution
+
+
+class Fit:
+    """What `logitkit.fit` returns. Print it for a summary.
+
+    Attributes:
+        model: What prediction needs, and no rows.
+        classes: The outcome's labels, the baseline first. Of two, the second is the event.
+        warnings: The problems that the fit met.
+        predict, classify: The model's methods of those names.
+    """
+
+    def __init__(self, problem: Problem, solution: "Solution", penalty: float) -> None:
+        self._problem = problem
+        self._solution = solution
+        self.penalty = penalty
+        self.classes = problem.classes
+        self.warnings = list(solution.warnings)
+        self.model = Model(problem.outcome, problem.classes, solution.coef, problem.design, problem.formula)
+        self.predict = self.model.predict
+        self.classify = self.model.classify
+
+    @cached_property
+    def stats(self) -> Stats:
+        """`n`, `n_dropped`, `loglik`, `deviance`, `null_deviance`, `aic` and `bic`."""
+        problem, usage = self._problem, self._problem.usage
+        parameters = math.nan if self.penalty else int(self._solution.rank)
+        dropped = usage.incomplete + usage.weightless
+        return fit_stats(
+            self._solution.loss, parameters, self._totals, problem.intercept, usage.used, dropped
+        )
+
+    def table(self, interval: str = "wald", level: float = 0.95) -> "pd.DataFrame":
+        """Estimates with errors, tests and intervals, indexed by term, or by class and term.
+
+        An aliased term is NaN and a separated one is infinite. Penalised fits give estimates only.
+        """
+        import pandas as pd
+
+        if interval != "wald":
+            raise OptionError(f"`interval` must be 'wald', not {interval!r}.")
+        classes, terms, columns = self._estimates(level)
+        if classes:
+            codes = np.divmod(np.arange(len(classes) * len(terms)), len(terms))
+            index = pd.MultiIndex([classes, terms], codes, names=["class", "term"], verify_integrity=False)
+        else:
+            index = pd.Index(terms, name="term")
+        return pd.DataFrame(np.array([*columns.values()]).T, index=index, columns=list(columns), copy=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fit as strict JSON data: NaN is None, and infinities are "Infinity" and "-Infinity"."""
+        classes, terms, columns = self._estimates()
+        keys = [{"class": c, "term": t} for c in classes for t in terms] or [{"term": t} for t in terms]
+        values = zip(*[column.tolist() for column in columns.values()], strict=True)
+        return {
+            "formula": self.model.formula,
+            "outcome": self.model.outcome,
+            "classes": list(self.classes),
+            "event": self.classes[1] if len(self.classes) == 2 else None,
+            "table": [
+                key | dict(zip(columns, map(_json, row), strict=True))
+                for key, row in zip(keys, values, strict=True)
+            ],
+            "stats": {name: _json(value) for name, value in asdict(self.stats).items()},
+            "warnings": [str(warning) for warning in self.warnings],
+        }
+
+    def __repr__(self) -> str:
+        return summary(
+            self._problem, self._totals, self.penalty, self.warnings, self._estimates(), self.stats
+        )
+
+    @cached_property
+    def _totals(self) -> np.ndarray:
+        """The weight of each class."""
+        return np.bincount(self._problem.rows.y, self._problem.rows.weights)
+
+    def _estimates(self, level: float = 0.95) -> tuple[list[Any], list[str], dict[str, np.ndarray]]:
+        """The classes shown (none for a binary fit), the terms, and the table's columns, class by class."""
+        problem, solution = self._problem, self._solution
+        names = ["Intercept", *problem.names]
+        order = problem.design.display_order() if problem.design else range(len(problem.names))
+        shown = [0] * problem.intercept + [i + 1 for i in order]
+        terms = [names[i] for i in shown]
+        first = 0 if self.penalty or len(self.classes) == 2 else 1  # the baseline class is all zeros
+        classes = list(self.classes[first:]) if len(self.classes) > 2 else []
+
+        estimate = np.where(solution.infinite != 0, np.copysign(np.inf, solution.infinite), solution.coef)
+        estimate[solution.aliased] = np.nan
+        entries = np.arange(estimate.size).reshape(-1, len(names))[first:, shown].ravel()
+        estimate = estimate.T.ravel()[entries]
+        if solution.covariance is None:
+            return classes, terms, {"estimate": estimate}
+        return classes, terms, wald(estimate, solution.covariance.diagonal()[entries], level)
+
+
+def _json(number: float) -> float | str | None:
+    if math.isfinite(number):
+        return number
+    return None if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"

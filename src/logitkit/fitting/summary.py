@@ -1,0 +1,153 @@
+"""A fit as text: what was modelled, problems, rows, coefficients, statistics."""
+
+import math
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from logitkit.fitting.prepare import Problem
+from logitkit.formula.levels import spell
+from logitkit.inference import Stats
+
+WIDTH = 100
+MAX_LINES = 500
+MAX_LISTED = 10
+
+_HEADINGS = {
+    "estimate": "estimate",
+    "std_error": "std error",
+    "statistic": "z",
+    "p_value": "p-value",
+    "conf_low": "95% low",
+    "conf_high": "95% high",
+}
+
+
+def summary(
+    problem: Problem,
+    totals: np.ndarray,
+    penalty: float,
+    problems: Sequence[Warning],
+    estimates: tuple[list[Any], list[str], dict[str, np.ndarray]],
+    stats: Stats,
+) -> str:
+    sections = [
+        _wrap(_modelled(problem, penalty)),
+        _wrap(f"Warning: {warning}" for warning in problems),
+        _wrap(_rows(problem, totals)),
+        list(_coefficients(problem.outcome, *estimates)),
+        _statistics(stats),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _modelled(problem: Problem, penalty: float) -> Iterator[str]:
+    outcome, classes = problem.outcome, [spell(label) for label in problem.classes]
+    title = "Logistic regression" if len(classes) == 2 else "Multinomial logistic regression"
+    yield (
+        f"{title}: {textwrap.shorten(problem.formula, 500, placeholder=' ...')}" if problem.formula else title
+    )
+    if len(classes) == 2:
+        yield f"Modelling P({outcome} = {classes[1]}), against {outcome} = {classes[0]}."
+    elif penalty:
+        yield f"Modelling {len(classes)} classes of {outcome}; each term's estimates sum to zero over them."
+    else:
+        yield f"Modelling {len(classes)} classes of {outcome}, each against {outcome} = {classes[0]}."
+    if design := problem.design:
+        cut = [
+            v
+            for term in design.terms
+            for v, is_cut in zip(term.variables, term.reduced, strict=True)
+            if is_cut
+        ]
+        levels = {label: design.variables[label].levels for label in cut}
+        if baselines := [f"{label} = {spell(known[0])}" for label, known in levels.items() if known]:
+            yield f"Baselines: {_some(baselines)}."
+    if penalty:
+        yield f"L2 penalty {penalty:g}. Shrunken estimates have no valid errors or p-values."
+
+
+def _rows(problem: Problem, totals: np.ndarray) -> Iterator[str]:
+    usage = problem.usage
+    line = f"Rows: {usage.used:,} used"
+    if usage.incomplete:
+        where = _some([f"{name}: {count:,}" for name, count in usage.missing.items()])
+        line += f", {usage.incomplete:,} dropped for missing values ({where})"
+    if usage.weightless:
+        line += f", {usage.weightless:,} dropped for zero weight"
+    yield line + ("." if usage.incomplete or usage.weightless else ", none dropped.")
+    total = totals.sum()
+    shares = [
+        f"{spell(label)}: {weight:,.10g} ({weight / total:.1%})"
+        for label, weight in zip(problem.classes, totals, strict=True)
+    ]
+    yield f"Classes: {_some(shares)}."
+    if problem.rows.weights is not None:
+        yield f"Weights count as repeated rows, here and in any errors. They sum to {total:,.10g}."
+
+
+def _coefficients(
+    outcome: str, classes: list[Any], terms: list[str], columns: dict[str, np.ndarray]
+) -> Iterator[str]:
+    count = len(columns["estimate"])
+    shown = min(count, MAX_LINES)
+    cells = [["", *(_HEADINGS[name] for name in columns)]]
+    for i in range(shown):
+        cells.append([terms[i % len(terms)], *(_cell(name, values[i]) for name, values in columns.items())])
+    first, *widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for i, (term, *numbers) in enumerate(cells, start=-1):
+        if classes and i >= 0 and i % len(terms) == 0:
+            yield f"{outcome} = {spell(classes[i // len(terms)])}"
+        right = "".join(cell.rjust(width + 2) for cell, width in zip(numbers, widths, strict=True))
+        yield ("  " * bool(classes) + term + " " * (first - _width(term)) + right).rstrip()
+    if shown < count:
+        yield f"... and {count - shown:,} more. table(), or --json on the command line, gives them all."
+
+
+def _cell(column: str, value: float) -> str:
+    if math.isnan(value):
+        return "NaN" if column == "estimate" else ""
+    if math.isinf(value):
+        return f"{value:+}"
+    if column == "statistic":
+        return f"{value:.2f}"
+    if column == "p_value" and value < 1e-4:
+        return "<0.0001"
+    # Four decimals would hide the effect of a column in small units.
+    return f"{value:.4f}" if column == "p_value" or value == 0 or 1e-3 <= abs(value) < 1e7 else f"{value:.3e}"
+
+
+def _statistics(stats: Stats) -> list[str]:
+    figures = {
+        "Log-likelihood": stats.loglik,
+        "Deviance": stats.deviance,
+        "Null deviance": stats.null_deviance,
+        "AIC": stats.aic,
+        "BIC": stats.bic,
+    }
+    texts = {name: f"{value:.4f}" for name, value in figures.items() if not math.isnan(value)}
+    width = max(map(len, texts.values()))
+    return [f"{name:<16}{text:>{width}}" for name, text in texts.items()]
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:MAX_LISTED]) + f" and {len(items) - MAX_LISTED:,} more" * (
+        len(items) > MAX_LISTED
+    )
+
+
+def _wrap(paragraphs: Iterator[str]) -> list[str]:
+    wrapper = textwrap.TextWrapper(
+        WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    return [wrapper.fill(paragraph) for paragraph in paragraphs]
+
+
+def _width(text: str) -> int:
+    """Cells in a terminal: two for a Chinese character, none for a combining mark."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
