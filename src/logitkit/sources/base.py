@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from logitkit.sources.rows import Rows
+from logitkit.matrix import Matrix
 
 T = TypeVar("T")
 
@@ -13,6 +13,7 @@ class Source(ABC):
     """A problem's rows, in parts. Results are combined in the parts' order, so they repeat to the bit."""
 
     rows: int
+    layout: Matrix  # any of the matrices, to tell the columns and what products cost
 
     @abstractmethod
     def map(self, function: Callable[[Any], T]) -> list[T]:
@@ -21,10 +22,6 @@ class Source(ABC):
     @abstractmethod
     def derive(self, function: Callable[[Any], Any]) -> "Source":
         """A source whose parts are `function` of these, and stay where these are."""
-
-    @abstractmethod
-    def sample(self, count: int) -> Rows:
-        """About `count` rows that carry weight, from across the data."""
 
     def sum(self, function: Callable[[Any], tuple[Any, ...]]) -> list[Any]:
         """The totals of the numbers or fresh arrays that `function` gives for each part."""

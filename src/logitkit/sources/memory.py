@@ -10,15 +10,15 @@ from logitkit.sources.rows import Rows
 
 T = TypeVar("T")
 
-_WORTH_A_THREAD = 150_000  # nanoseconds of a pass; waking a thread takes a good share of that
+_WORTH_A_THREAD = 120_000  # nanoseconds of a pass; waking a thread takes a good share of that
 
 
 class Memory(Source):
-    def __init__(self, data: Rows, outputs: int = 1) -> None:
+    def __init__(self, data: Rows) -> None:
         self.data = data
-        self.rows = len(data)
-        work = self.rows * data.X.pass_cost * outputs
-        self.parts: list[Any] = data.split(min(thread_count(), int(work // _WORTH_A_THREAD), self.rows))
+        self.rows, self.layout = len(data), data.X
+        worthwhile = int(self.rows * data.X.pass_cost // _WORTH_A_THREAD)
+        self.parts: list[Any] = data.split(min(thread_count(), worthwhile, self.rows))
 
     def map(self, function: Callable[[Any], T]) -> list[T]:
         return parallel_map(function, self.parts)
@@ -27,6 +27,3 @@ class Memory(Source):
         derived = copy(self)
         derived.parts = self.map(function)
         return derived
-
-    def sample(self, count: int) -> Rows:
-        return self.data.take(self.data.spread(count))

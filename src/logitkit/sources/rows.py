@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Rows:
         if count <= 1:
             return [self]
         edges = [len(self) * k // count for k in range(count + 1)]
-        return [self._choose(self.X.rows(a, b), slice(a, b)) for a, b in zip(edges, edges[1:], strict=False)]
+        return [self._choose(self.X.rows(a, b), slice(a, b)) for a, b in pairwise(edges)]
 
     @property
     def blocks(self) -> list["Rows"]:
@@ -43,17 +44,11 @@ class Rows:
             z += self.offset
         return z
 
-    def spread(self, count: int) -> np.ndarray:
-        """Up to `count` rows that carry weight, one from each of as many equal stretches.
-
-        The place within a stretch moves by the golden ratio, so neither sorted nor periodic data can fool it.
-        """
-        weighed = None if self.weights is None or self.weights.all() else np.flatnonzero(self.weights)
-        total = len(self) if weighed is None else len(weighed)
-        stretch = np.arange(min(count, total))
-        if count < total:
-            stretch = ((stretch + stretch * 0.6180339887498949 % 1) * (total / count)).astype(np.intp)
-        return stretch if weighed is None else weighed[stretch]
+    def reweighted(self, rows: np.ndarray, factors: np.ndarray) -> "Rows":
+        """Some of the rows, with their weights multiplied by `factors`."""
+        chosen = self.take(rows)
+        chosen.weights = factors if chosen.weights is None else chosen.weights * factors
+        return chosen
 
     def _choose(self, X: Matrix, rows: np.ndarray | slice) -> "Rows":
         weights = None if self.weights is None else self.weights[rows]

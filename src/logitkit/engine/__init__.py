@@ -1,0 +1,9 @@
+"""Joins a source, a family and a solver into a fit, and finds what is wrong with it."""
+
+from logitkit.engine.data import checked_weights
+from logitkit.engine.penalty import Penalty
+from logitkit.engine.scoring import linear_predictor, probabilities
+from logitkit.engine.solution import Solution
+from logitkit.engine.solve import solve
+
+__all__ = ["Penalty", "Solution", "checked_weights", "linear_predictor", "probabilities", "solve"]

@@ -1,0 +1,42 @@
+"""What each way of fitting would cost, in passes over the data, judged from the problem's shape alone."""
+
+import math
+
+from logitkit.engine.likelihood import Likelihood
+
+MAX_HESSIAN = 8192  # parameters; half a gigabyte
+_CALL = 15_000  # nanoseconds of Python around a pass
+
+
+class Costs:
+    def __init__(self, objective: Likelihood) -> None:
+        layout = objective.source.layout
+        self.rows, self.size, self.parameters = objective.source.rows, len(objective.held), objective.held.size
+        self.classes, self.grams = self.parameters // self.size, objective.family.grams
+        self.gram_row = layout.gram_cost
+        per_row = layout.pass_cost * (1 if self.classes == 1 else 1.5 + 0.25 * self.classes) + 6 * self.classes
+        self.pass_time = _CALL + self.rows * per_row + 10 * self.parameters
+
+    def _factorising(self, size: int) -> float:
+        return math.inf if size > MAX_HESSIAN else 0.025 * size**3 + 12 * size**2
+
+    def hessian(self, rows: float) -> float:
+        building = self.grams * (rows * self.gram_row + _CALL / 3)
+        return 0.7 + (building + self._factorising(self.parameters)) / self.pass_time
+
+    def kronecker(self, rows: float) -> float:
+        return 0.7 + (rows * self.gram_row + 2 * self._factorising(self.size)) / self.pass_time
+
+    @property
+    def newton_is_cheap(self) -> bool:
+        """Whether exact Hessians take less time than the bookkeeping of doing without them."""
+        return self.hessian(self.rows) * self.pass_time < 400_000
+
+    @property
+    def hessian_rows(self) -> float:
+        """Enough rows for a good Hessian, or as many as three passes pay for."""
+        return max(12 * self.parameters, 3 * self.pass_time / (self.grams * self.gram_row))
+
+    @property
+    def kronecker_rows(self) -> float:
+        return max(12 * self.size, self.pass_time / self.gram_row)

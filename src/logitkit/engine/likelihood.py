@@ -1,0 +1,117 @@
+"""The objective: a family's loss summed over a source's rows, plus a ridge penalty."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from logitkit.engine.data import NonFinite
+from logitkit.families import Family
+from logitkit.solvers import Point
+from logitkit.sources import Rows, Source
+
+_TINY = 1e-300  # keeps ratios of diagonals defined
+
+
+@dataclass
+class Likelihood:
+    """Solvers see `theta`, the free coefficients as a flat vector. The others stay as they are in `held`."""
+
+    source: Source
+    family: Family
+    ridge: np.ndarray  # each coefficient's penalty, flat
+    held: np.ndarray  # shaped like the coefficients
+    free: np.ndarray | None = None  # flat positions; None for all
+    symmetric: bool = False  # no class is the baseline, so coefficients are kept summing to zero over them
+
+    def coef(self, theta: np.ndarray) -> np.ndarray:
+        return self.spread(theta, self.held)
+
+    def spread(self, values: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
+        """One value for each free coefficient, put in place among `others`, or among zeros."""
+        if self.free is None:
+            return values.reshape(self.held.shape)
+        full = np.zeros(self.held.shape) if others is None else others.copy()
+        full.ravel()[self.free] = values
+        return full
+
+    def theta(self, coef: np.ndarray) -> np.ndarray:
+        return coef.ravel() if self.free is None else coef.ravel()[self.free]
+
+    def per_coefficient(self, values: np.ndarray) -> np.ndarray:
+        """A value for each column, as one for each free coefficient."""
+        return self.theta(np.repeat(values, self.held.size // len(values)))
+
+    @property
+    def is_free(self) -> np.ndarray:
+        return self.spread(np.ones(self.held.size if self.free is None else len(self.free))) > 0
+
+    def holding(self, coef: np.ndarray, held: np.ndarray) -> "Likelihood":
+        """This objective with more coefficients fixed, at their values in `coef`."""
+        return replace(self, held=coef, free=np.flatnonzero(self.is_free & ~held))
+
+    def at(self, theta: np.ndarray, *, diagonal: bool = False, hessian: bool = False) -> Point:
+        coef = self.coef(theta)
+        loss, gradient, squares, halves = self.source.sum(partial(_sums, self.family, coef, diagonal, hessian))
+        flat = coef.ravel()
+        pull = self.ridge * flat
+        point = Point(theta, loss + 0.5 * float(pull @ flat), self.theta(gradient.ravel() + pull))
+        if diagonal:
+            point.diagonal, point.total_curvature = self.diagonal(squares), squares[0]
+        if hessian:
+            point.hessian = self.hessian(halves)
+        return point
+
+    def first(self, theta: np.ndarray, *, diagonal: bool = False, hessian: bool = False) -> Point:
+        """`at`, for a point where nothing but bad input can overflow."""
+        point = self.at(theta, diagonal=diagonal, hessian=hessian)
+        curvature = point.diagonal if point.hessian is None else point.hessian
+        if not math.isfinite(point.value + point.gradient.sum() + (0 if curvature is None else curvature.sum())):
+            raise NonFinite
+        return point
+
+    def diagonal(self, squares: np.ndarray) -> np.ndarray:
+        """The Hessian's diagonal, averaged over classes, for each column that has a free coefficient."""
+        classes = self.held.size // len(squares)
+        diagonal = squares / classes + self.ridge[::classes] + _TINY
+        return diagonal if self.free is None else diagonal[self.is_free.reshape(len(squares), -1).any(axis=1)]
+
+    def hessian(self, halves: np.ndarray) -> np.ndarray:
+        hessian = self.family.hessian(halves)
+        diagonal = hessian.ravel()[:: len(hessian) + 1]
+        diagonal += self.ridge
+        if self.symmetric:
+            # Moving all classes alike changes no probability. Steps never do, so any curvature may stand there.
+            size, classes = self.held.shape
+            each = np.arange(size)
+            usual = diagonal.reshape(size, classes).min(axis=1) / classes
+            hessian.reshape(size, classes, size, classes)[each, :, each, :] += usual[:, None, None]
+        return hessian if self.free is None else hessian[self.free[:, None], self.free]
+
+
+def gram_blocks(part: Rows) -> list[Rows]:
+    """Blocks long enough that adding up their Gram matrices takes little of the time."""
+    rows = 3 * part.X.shape[1]
+    return part.blocks if rows <= part.X.block_rows else part.split(-(-len(part) // min(rows, 4096)))
+
+
+def _sums(family: Family, coef: np.ndarray, diagonal: bool, hessian: bool, part: Rows) -> tuple[Any, ...]:
+    """One pass. Each block is read from memory for its predictor, and from cache for the rest."""
+    size = len(coef)
+    loss, gradient = 0.0, np.zeros(coef.shape)
+    squares = np.zeros(size) if diagonal else None
+    halves = np.zeros((family.grams, size, size)) if hessian else None
+    for block in gram_blocks(part) if hessian else part.blocks:
+        terms = family.terms(block.predictor(coef), block)
+        loss += terms.loss
+        if diagonal and coef.ndim == 1:
+            block.X.add_transposed(terms.residual, gradient, terms.curvature, squares)
+        else:
+            block.X.add_transposed(terms.residual, gradient)
+            if diagonal:
+                block.X.add_transposed(terms.curvature, np.zeros(size), terms.curvature, squares)
+        if halves is not None:
+            family.add_grams(block.X, terms, halves)
+    return loss, gradient, squares, halves

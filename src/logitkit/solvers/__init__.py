@@ -1,0 +1,22 @@
+"""Minimisers of convex functions. They see an objective, and never the data."""
+
+from logitkit.solvers.cholesky import Cholesky, dependent_columns
+from logitkit.solvers.newton import newton
+from logitkit.solvers.newton_cg import Curvature, newton_cg
+from logitkit.solvers.objective import Goal, Objective, Point, Result, Status
+from logitkit.solvers.quasi_newton import Metric, quasi_newton
+
+__all__ = [
+    "Cholesky",
+    "Curvature",
+    "Goal",
+    "Metric",
+    "Objective",
+    "Point",
+    "Result",
+    "Status",
+    "dependent_columns",
+    "newton",
+    "newton_cg",
+    "quasi_newton",
+]

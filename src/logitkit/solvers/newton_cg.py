@@ -1,0 +1,64 @@
+"""Newton's method without the Hessian: each step is found by conjugate gradients, from products with it.
+
+For problems too wide to factorise. Products need only the rows that carry curvature.
+"""
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from logitkit.solvers.line_search import line_search
+from logitkit.solvers.objective import Goal, Objective, Operator, Point, Result, Status, steady
+
+
+class Curvature(NamedTuple):
+    times: Operator  # the Hessian's product with a vector
+    precondition: Operator
+    diagonal: np.ndarray
+
+
+class Curved(Objective, Protocol):
+    def curvature(self, theta: np.ndarray) -> Curvature: ...
+
+
+def newton_cg(objective: Curved, point: Point, goal: Goal) -> Result:
+    """Minimise from `point`. `goal.max_steps` counts products with the Hessian."""
+    earlier, budget, gap = None, goal.max_steps, point.value
+    steps = 0
+    while True:
+        curvature = objective.curvature(point.theta)
+        accuracy = min(0.3, (gap / point.value) ** 0.25) if point.value else 0.3
+        step, products = conjugate_gradients(curvature, -point.gradient, accuracy, budget)
+        budget -= products + 1
+        gap = -0.5 * float(point.gradient @ step)
+        near = budget > 0 and gap <= goal.gap(point)
+        if near and (steady(earlier, curvature.diagonal) or not gap):
+            return Result(point, step, Status.CONVERGED, steps)
+        if point.value <= goal.drift or (gap <= goal.drift and not steady(earlier, curvature.diagonal)):
+            return Result(point, step, Status.DRIFTING, steps)
+        following = line_search(objective.at, point, step)
+        if following is None or budget <= 0:
+            return Result(following or point, step, Status.CONVERGED if near else Status.STOPPED, steps)
+        point, earlier, steps = following, curvature.diagonal, steps + 1
+
+
+def conjugate_gradients(curvature: Curvature, b: np.ndarray, accuracy: float, limit: int) -> tuple[np.ndarray, int]:
+    """Solve H x = b until the residual falls to `accuracy` of its size. Gives x and the products used."""
+    x, residual = np.zeros_like(b), b.copy()
+    direction = curvature.precondition(residual)
+    size = float(residual @ direction)
+    target = accuracy**2 * size
+    for products in range(limit):
+        if size <= target:
+            return x, products
+        curved = curvature.times(direction)
+        bend = float(direction @ curved)
+        if not 0 < bend < math.inf:
+            return (x if products else direction), products + 1
+        x += size / bend * direction
+        residual -= size / bend * curved
+        turned = curvature.precondition(residual)
+        size, earlier = float(residual @ turned), size
+        direction = turned + size / earlier * direction
+    return x, limit

@@ -1,0 +1,73 @@
+"""All that a solver knows of a problem, and what it hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+Operator = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(slots=True)
+class Point:
+    """A convex objective at `theta`, with as much of its curvature as was asked for."""
+
+    theta: np.ndarray
+    value: float
+    gradient: np.ndarray
+    diagonal: np.ndarray | None = None  # of the Hessian, from every row
+    hessian: np.ndarray | None = None
+    total_curvature: float = 0.0  # of the rows; comes with the diagonal
+
+
+class Objective(Protocol):
+    def at(self, theta: np.ndarray, *, diagonal: bool = False, hessian: bool = False) -> Point: ...
+
+
+class Status(Enum):
+    CONVERGED = auto()
+    DRIFTING = auto()  # little is left to gain, yet the curvature keeps vanishing: the optimum may be infinite
+    STOPPED = auto()  # out of steps, or no step helps
+
+
+class Result(NamedTuple):
+    point: Point  # the last one evaluated
+    step: np.ndarray  # from there to the best guess at the optimum
+    status: Status
+    steps: int
+
+    @property
+    def theta(self) -> np.ndarray:
+        return self.point.theta + self.step if self.status is Status.CONVERGED else self.point.theta
+
+    @property
+    def value(self) -> float:
+        gain = 0.5 * float(self.point.gradient @ self.step) if self.status is Status.CONVERGED else 0.0
+        return self.point.value + gain
+
+
+class Goal(NamedTuple):
+    """When to stop, in terms of the gap: half the Newton decrement, which estimates what is left to gain.
+
+    The gap does not depend on the columns' units.
+    """
+
+    relative: float = 0.0  # converged when the gap is this share of the objective,
+    absolute: float = 0.0  # or this much
+    drift: float = 0.0  # below this gap, vanishing curvature is reported and not followed
+    max_steps: int = 1000
+    trusting: bool = False  # believe a small gap at once; for starting values only
+
+    def gap(self, point: Point) -> float:
+        return max(self.relative * abs(point.value), self.absolute)
+
+
+def steady(before: np.ndarray | None, after: np.ndarray | None) -> bool:
+    """Whether curvature held over a step, so that the quadratic model behind the gap can be trusted.
+
+    A wild outlier, or a separated row, loses most of its curvature at each step. While it lasts, that
+    curvature makes the gap look small however much is left to gain.
+    """
+    return before is not None and after is not None and bool((after >= 0.75 * before).all())
