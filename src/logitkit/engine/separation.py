@@ -97,7 +97,7 @@ def _separation(
 ) -> Separation:
     rows, distances = zip(*objective.source.map(partial(_distance_to_certainty, coef, direction)), strict=True)
     signs = np.where(data.uncentered(direction.coef) < 0, -1, 1) * infinite
-    return Separation(coef + max(distances) * direction.coef, signs, held, sum(rows), complete)
+    return Separation(coef + max(distances) * direction.coef, signs, held, int(sum(rows)), complete)
 
 
 def _undetermined(data: Data, objective: Likelihood, space: NullSpace) -> np.ndarray:

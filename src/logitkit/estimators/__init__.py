@@ -1,0 +1,5 @@
+"""Estimators that stand in for scikit-learn's."""
+
+from logitkit.estimators.plain import LogisticRegression
+
+__all__ = ["LogisticRegression"]
