@@ -4,6 +4,14 @@ from logitkit.engine.data import checked_weights
 from logitkit.engine.penalty import Penalty
 from logitkit.engine.scoring import linear_predictor, probabilities
 from logitkit.engine.solution import Solution
-from logitkit.engine.solve import solve
+from logitkit.engine.solve import TOLERANCE, solve
 
-__all__ = ["Penalty", "Solution", "checked_weights", "linear_predictor", "probabilities", "solve"]
+__all__ = [
+    "TOLERANCE",
+    "Penalty",
+    "Solution",
+    "checked_weights",
+    "linear_predictor",
+    "probabilities",
+    "solve",
+]

@@ -11,10 +11,16 @@ _CALL = 15_000  # nanoseconds of Python around a pass
 class Costs:
     def __init__(self, objective: Likelihood) -> None:
         layout = objective.source.layout
-        self.rows, self.size, self.parameters = objective.source.rows, len(objective.held), objective.held.size
+        self.rows, self.size, self.parameters = (
+            objective.source.rows,
+            len(objective.held),
+            objective.held.size,
+        )
         self.classes, self.grams = self.parameters // self.size, objective.family.grams
         self.gram_row = layout.gram_cost
-        per_row = layout.pass_cost * (1 if self.classes == 1 else 1.5 + 0.25 * self.classes) + 6 * self.classes
+        per_row = (
+            layout.pass_cost * (1 if self.classes == 1 else 1.5 + 0.25 * self.classes) + 6 * self.classes
+        )
         self.pass_time = _CALL + self.rows * per_row + 10 * self.parameters
 
     def _factorising(self, size: int) -> float:
@@ -24,8 +30,13 @@ class Costs:
         building = self.grams * (rows * self.gram_row + _CALL / 3)
         return 0.7 + (building + self._factorising(self.parameters)) / self.pass_time
 
-    def kronecker(self, rows: float) -> float:
-        return 0.7 + (rows * self.gram_row + 2 * self._factorising(self.size)) / self.pass_time
+    def class_blocks(self, rows: float) -> float:
+        if self.classes * self.size**2 > MAX_HESSIAN**2 / 4:
+            return math.inf
+        return (
+            0.7
+            + self.classes * (rows * self.gram_row / 3 + self._factorising(self.size) / 2) / self.pass_time
+        )
 
     @property
     def newton_is_cheap(self) -> bool:
@@ -38,5 +49,5 @@ class Costs:
         return max(12 * self.parameters, 3 * self.pass_time / (self.grams * self.gram_row))
 
     @property
-    def kronecker_rows(self) -> float:
-        return max(12 * self.size, self.pass_time / self.gram_row)
+    def block_rows(self) -> float:
+        return max(3 * self.size, 2 * self.pass_time / (self.classes * self.gram_row))

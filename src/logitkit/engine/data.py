@@ -21,13 +21,17 @@ def checked_weights(weights: Any, rows: int) -> np.ndarray:
         raise DataError(f"Weights must be numbers: {error}.") from None
     values = np.full(rows, values) if values.ndim == 0 else np.ascontiguousarray(values)
     if values.shape != (rows,):
-        raise DataError(f"There are {rows} rows, but the weights have shape {values.shape}. Give one for each row.")
+        raise DataError(
+            f"There are {rows} rows, but the weights have shape {values.shape}. Give one for each row."
+        )
     if rows and not (values.min() >= 0 and 0 < values.max() < np.inf):
         row = int(np.argmin((values >= 0) & (values < np.inf)))
         if values[row] == 0:
             raise DataError("All the weights are zero. At least some rows need a weight above zero.")
         fault = "negative" if values[row] < 0 else "NaN" if np.isnan(values[row]) else "infinite"
-        raise DataError(f"The weight of row {row} is {fault} ({values[row]}). Weights must be finite and not negative.")
+        raise DataError(
+            f"The weight of row {row} is {fault} ({values[row]}). Weights must be finite and not negative."
+        )
     return values
 
 
@@ -41,7 +45,9 @@ class Data:
 
     source: Source
     center: np.ndarray
-    glance: tuple[np.ndarray | slice, np.ndarray]  # the columns stored in full, and a few values of each, sorted
+    glance: tuple[
+        np.ndarray | slice, np.ndarray
+    ]  # the columns stored in full, and a few values of each, sorted
     totals: np.ndarray  # each class's weight
     counted: int  # rows that carry weight
 
@@ -84,7 +90,9 @@ class Data:
                     "Drop that row, or fill in a finite value."
                 ) from None
             first += rows
-        raise DataError("Some values are too large to square (beyond about 1e150). Rescale their columns.") from None
+        raise DataError(
+            "Some values are too large to square (beyond about 1e150). Rescale their columns."
+        ) from None
 
 
 def prepare(source: Source, classes: int, centered: bool) -> Data:
@@ -92,7 +100,11 @@ def prepare(source: Source, classes: int, centered: bool) -> Data:
         raise DataError("There are no rows to fit.")
     (totals, counted, (columns, values)), *others = source.map(partial(_survey, classes))
     for more_totals, more_counted, (_, more_values) in others:
-        totals, counted, values = totals + more_totals, counted + more_counted, np.vstack([values, more_values])
+        totals, counted, values = (
+            totals + more_totals,
+            counted + more_counted,
+            np.vstack([values, more_values]),
+        )
     if np.count_nonzero(totals) < 2:
         raise DataError("Only one class has rows that carry weight. A fit needs at least 2 classes.")
     values.sort(axis=0)
@@ -108,7 +120,9 @@ def prepare(source: Source, classes: int, centered: bool) -> Data:
 def _survey(classes: int, part: Rows) -> tuple[np.ndarray, int, tuple[np.ndarray | slice, np.ndarray]]:
     weights, counted = part.weights, len(part)
     if part.y.dtype.kind == "f":  # the share of each row's trials that succeeded
-        events = np.average(part.y, weights=weights) if counted and (weights is None or weights.any()) else 0.0
+        events = (
+            np.average(part.y, weights=weights) if counted and (weights is None or weights.any()) else 0.0
+        )
         totals = np.array([1 - events, events]) * (counted if weights is None else weights.sum())
     elif classes == 2 and weights is None:
         events = np.count_nonzero(part.y)

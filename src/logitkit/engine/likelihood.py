@@ -54,12 +54,14 @@ class Likelihood:
 
     def at(self, theta: np.ndarray, *, diagonal: bool = False, hessian: bool = False) -> Point:
         coef = self.coef(theta)
-        loss, gradient, squares, halves = self.source.sum(partial(_sums, self.family, coef, diagonal, hessian))
+        loss, gradient, squares, halves = self.source.sum(
+            partial(_sums, self.family, coef, diagonal, hessian)
+        )
         flat = coef.ravel()
         pull = self.ridge * flat
-        point = Point(theta, loss + 0.5 * float(pull @ flat), self.theta(gradient.ravel() + pull))
+        point = Point(theta, loss + 0.5 * float(pull.dot(flat)), self.theta(gradient.ravel() + pull))
         if diagonal:
-            point.diagonal, point.total_curvature = self.diagonal(squares), squares[0]
+            point.diagonal = self.diagonal(squares)
         if hessian:
             point.hessian = self.hessian(halves)
         return point
@@ -68,15 +70,23 @@ class Likelihood:
         """`at`, for a point where nothing but bad input can overflow."""
         point = self.at(theta, diagonal=diagonal, hessian=hessian)
         curvature = point.diagonal if point.hessian is None else point.hessian
-        if not math.isfinite(point.value + point.gradient.sum() + (0 if curvature is None else curvature.sum())):
+        if not math.isfinite(
+            point.value + point.gradient.sum() + (0 if curvature is None else curvature.sum())
+        ):
             raise NonFinite
         return point
 
     def diagonal(self, squares: np.ndarray) -> np.ndarray:
-        """The Hessian's diagonal, averaged over classes, for each column that has a free coefficient."""
+        """The Hessian's diagonal for each column, averaged over the classes."""
         classes = self.held.size // len(squares)
-        diagonal = squares / classes + self.ridge[::classes] + _TINY
-        return diagonal if self.free is None else diagonal[self.is_free.reshape(len(squares), -1).any(axis=1)]
+        diagonal = squares / classes + self.ridge[::classes]
+        return (
+            diagonal if self.free is None else diagonal * self.is_free.reshape(-1, classes).any(axis=1)
+        ) + _TINY
+
+    def by_column(self, values: np.ndarray) -> np.ndarray:
+        """A value for each free coefficient, averaged over the classes."""
+        return self.spread(values).reshape(len(self.held), -1).mean(axis=1)
 
     def hessian(self, halves: np.ndarray) -> np.ndarray:
         hessian = self.family.hessian(halves)
@@ -91,10 +101,17 @@ class Likelihood:
         return hessian if self.free is None else hessian[self.free[:, None], self.free]
 
 
+def gram_rows(part: Rows) -> int:
+    """Enough rows for a block that adding up the blocks' Gram matrices takes little of the time."""
+    return max(part.X.block_rows, min(3 * part.X.shape[1], 4096))
+
+
 def gram_blocks(part: Rows) -> list[Rows]:
-    """Blocks long enough that adding up their Gram matrices takes little of the time."""
-    rows = 3 * part.X.shape[1]
-    return part.blocks if rows <= part.X.block_rows else part.split(-(-len(part) // min(rows, 4096)))
+    return (
+        part.blocks
+        if 3 * part.X.shape[1] <= part.X.block_rows
+        else part.split(-(-len(part) // gram_rows(part)))
+    )
 
 
 def _sums(family: Family, coef: np.ndarray, diagonal: bool, hessian: bool, part: Rows) -> tuple[Any, ...]:

@@ -51,7 +51,9 @@ def looks_independent(data: Data, objective: Likelihood, hessian: np.ndarray) ->
 def aliased_columns(data: Data, intercept: bool) -> np.ndarray:
     """The columns that earlier ones determine, intercept first. With too many for a Gram matrix, the constant ones."""
     size = len(data.center) + 1
-    columns = Likelihood(data.source, Binomial(), np.zeros(size), np.zeros(size), np.arange(not intercept, size))
+    columns = Likelihood(
+        data.source, Binomial(), np.zeros(size), np.zeros(size), np.arange(not intercept, size)
+    )
     return columns.spread(null_space(data, columns, None).dependent) > 0
 
 
@@ -86,7 +88,9 @@ def null_space(data: Data, objective: Likelihood, ruled_out: RuledOut | None) ->
         together = units @ np.random.default_rng(0).uniform(1, 2, len(suspects))
         if not len(suspects) or not moves_rows(together, _DEPENDENT):
             break
-        cleared = next((k for k, unit in zip(suspects, units.T, strict=True) if moves_rows(unit, _DEPENDENT)), None)
+        cleared = next(
+            (k for k, unit in zip(suspects, units.T, strict=True) if moves_rows(unit, _DEPENDENT)), None
+        )
         if cleared is None:
             break
         trusted[places[cleared]] = True
@@ -110,7 +114,11 @@ def _plain_terms(family: Family, ruled_out: RuledOut | None, probe: np.ndarray, 
     weights = 1 / np.maximum(block.X.times(probe) ** 2 / (1e3 * len(probe)), 1.0)
     if block.weights is not None:
         weights *= block.weights > 0
-    z = np.zeros((len(block), *family.outputs)) if ruled_out is None else family.undecided(ruled_out(block), block.y)
+    z = (
+        np.zeros((len(block), *family.outputs))
+        if ruled_out is None
+        else family.undecided(ruled_out(block), block.y)
+    )
     return family.terms(z, replace(block, weights=weights))
 
 
@@ -129,5 +137,7 @@ def _squares(view: Callable[[Rows], Terms], size: int, part: Rows) -> tuple[np.n
     return (squares,)
 
 
-def _square_along(family: Family, view: Callable[[Rows], Terms], direction: np.ndarray, part: Rows) -> tuple[float]:
+def _square_along(
+    family: Family, view: Callable[[Rows], Terms], direction: np.ndarray, part: Rows
+) -> tuple[float]:
     return (sum(family.bend(view(block), block.X.times(direction)) for block in part.blocks),)

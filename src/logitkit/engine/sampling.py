@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from logitkit.engine.data import Data
-from logitkit.families import Family
 from logitkit.kernels import sampling
 from logitkit.sources import Rows, Source
 
@@ -21,25 +20,26 @@ def by_class(data: Data, count: int) -> Source:
 
 
 def _by_class(rates: np.ndarray, part: Rows) -> Rows:
-    return part.reweighted(*_draw(part, part.weights, rates))
+    return part.reweighted(*_draw(part.weights, part.y, rates))
 
 
-def by_curvature(family: Family, coef: np.ndarray, rate: float, part: Rows) -> Iterator[Rows]:
-    """Blocks of rows, each row kept with chance `rate` times its curvature at `coef`."""
-    if not len(part):
-        return
-    curvature = np.concatenate([family.terms(block.predictor(coef), block).curvature for block in part.blocks])
-    rows, factors = _draw(part, curvature, np.full(max((2, *family.outputs)), rate))
-    length = max(part.X.block_rows, min(2 * len(coef), 4096))
-    for start in range(0, len(rows), length):
-        yield part.reweighted(rows[start : start + length], factors[start : start + length])
+def by_curvature(curvature: np.ndarray, share: float, length: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """At most about `share` of the rows, the more curved the likelier, and their factors, `length` at a time."""
+    total = curvature.sum()
+    if total > 0:
+        rates = np.array([share * len(curvature) / total])
+        rows, factors = _draw(curvature, np.zeros(len(curvature), np.uint8), rates)
+        for start in range(0, len(rows), length):
+            yield rows[start : start + length], factors[start : start + length]
 
 
-def _draw(part: Rows, importance: np.ndarray | None, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    room = len(part) // 8 + 64
+def _draw(
+    importance: np.ndarray | None, groups: np.ndarray, rates: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    room = len(groups) + 1 if len(groups) < 2**17 else len(groups) // 8
     while True:
         rows, factors = np.empty(room, np.intp), np.empty(room)
-        kept = sampling.draw(importance, part.y, rates, rows, factors)
+        kept = sampling.draw(importance, groups, rates, rows, factors)
         if kept < room:
             return rows[:kept], factors[:kept]
-        room = len(part) + 1
+        room = len(groups) + 1

@@ -58,7 +58,9 @@ def complete_separation(data: Data, objective: Likelihood, theta: np.ndarray) ->
     return _separation(data, objective, objective.coef(theta), direction, free, free, complete=True)
 
 
-def find_separation(data: Data, objective: Likelihood, theta: np.ndarray, step: np.ndarray) -> Separation | None:
+def find_separation(
+    data: Data, objective: Likelihood, theta: np.ndarray, step: np.ndarray
+) -> Separation | None:
     """`step` is the solver's next move from `theta`, shaped like the coefficients."""
     family = objective.family
     if complete := complete_separation(data, objective, theta):
@@ -95,7 +97,9 @@ def _separation(
     held: np.ndarray,
     complete: bool = False,
 ) -> Separation:
-    rows, distances = zip(*objective.source.map(partial(_distance_to_certainty, coef, direction)), strict=True)
+    rows, distances = zip(
+        *objective.source.map(partial(_distance_to_certainty, coef, direction)), strict=True
+    )
     signs = np.where(data.uncentered(direction.coef) < 0, -1, 1) * infinite
     return Separation(coef + max(distances) * direction.coef, signs, held, int(sum(rows)), complete)
 

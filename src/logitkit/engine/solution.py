@@ -26,7 +26,11 @@ class Solution:
 
 
 def _chosen(names: Sequence[str], rows: np.ndarray) -> tuple[list[str], str]:
-    columns = [names[j] for j in np.flatnonzero(rows[1:].reshape(len(rows) - 1, -1).any(axis=1))] if len(names) else []
+    columns = (
+        [names[j] for j in np.flatnonzero(rows[1:].reshape(len(rows) - 1, -1).any(axis=1))]
+        if len(names)
+        else []
+    )
     more = f" and {len(columns) - 10:,} more" if len(columns) > 10 else ""
     return columns, ", ".join(columns[:10]) + more
 
@@ -40,7 +44,9 @@ def collinearity_warning(names: Sequence[str], aliased: np.ndarray) -> Collinear
     )
 
 
-def separation_warning(names: Sequence[str], infinite: np.ndarray, rows: int, complete: bool) -> SeparationWarning:
+def separation_warning(
+    names: Sequence[str], infinite: np.ndarray, rows: int, complete: bool
+) -> SeparationWarning:
     columns, listed = _chosen(names, infinite)
     if complete:
         what = f"Complete separation: every row is predicted perfectly by {listed}. No estimate is finite."

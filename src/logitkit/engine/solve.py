@@ -1,6 +1,7 @@
 """From rows to a solution."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from logitkit.kernels.threads import serial_blas
 from logitkit.solvers import Cholesky, Goal, Result, Status
 from logitkit.sources import Source
 
-TOLERANCE = 1e-8  # the gap, as a share of the objective, from which one last step is taken
+TOLERANCE = 1e-8  # the gap, as a share of the objective
 _EXACT = 1e-17  # in rows' weights: the Hessian behind standard errors is taken within 1e-8 of them
 
 
@@ -33,7 +34,8 @@ def solve(
     tolerance: float = TOLERANCE,
 ) -> Solution:
     """Fit class codes 0 to `classes` - 1. `names` are the columns', for messages."""
-    with serial_blas, np.errstate(all="ignore"):
+    tiny = source.rows < 10_000 and len(names) < 23 and classes == 2  # BLAS has nothing to do
+    with nullcontext() if tiny else serial_blas, np.errstate(all="ignore"):
         data = prepare(source, classes, centered=intercept)
         objective = _objective(data, family_for(classes), intercept, penalty)
         try:
@@ -68,7 +70,7 @@ def _objective(data: Data, family: Family, intercept: bool, penalty: Penalty) ->
 
 
 def _penalised(data: Data, objective: Likelihood, goal: Goal) -> Solution:
-    result = minimise(objective, warm_start(data, objective, objective.theta(objective.held)), goal)
+    result = minimise(data, objective, warm_start(data, objective, objective.theta(objective.held)), goal)
     solution = _solution(data, objective, result)
     if objective.symmetric:
         solution.coef -= solution.coef.mean(axis=1, keepdims=True)

@@ -2,20 +2,23 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from logitkit.engine.costs import Costs
 from logitkit.engine.data import Data
-from logitkit.engine.hessian_products import HessianProducts
+from logitkit.engine.dual import dual_start
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.preconditioners import Kronecker, SampledHessian
+from logitkit.engine.preconditioners import ClassBlocks, SampledHessian
 from logitkit.engine.sampling import by_class
-from logitkit.solvers import Goal, Result, Status, newton, newton_cg, quasi_newton
+from logitkit.engine.wide import CenteredDiagonal, hessian_products
+from logitkit.solvers import Cholesky, Goal, Point, Result, Status, newton, newton_cg, quasi_newton
 
 _SAMPLE_SHARE = 32
 _MAX_PASSES = 20_000
+_WIDE_SLACK = 20  # on the tolerance: without a factorisation each digit takes many passes
 
 
 class Start(NamedTuple):
@@ -24,11 +27,30 @@ class Start(NamedTuple):
     sample: Likelihood | None = None  # the objective on the sample that gave these
 
 
+def leap(data: Data, objective: Likelihood, point: Point) -> Point:
+    """From the fit of the intercept alone to Fisher's linear discriminant, if that is better.
+
+    The discriminant is Newton's first step, lengthened and shifted. It usually saves a step.
+    """
+    if objective.family.outputs or point.theta[1:].any() or objective.free is not None:
+        return point
+    assert point.hessian is not None
+    step = Cholesky(point.hessian).solve(-point.gradient)
+    none, events = data.totals.tolist()
+    explained = min(-float(point.gradient.dot(step)) / (none + events), 0.7)
+    step /= 1 - explained
+    step[0] -= explained / (1 - explained) * (none / events - events / none) / 2
+    guess = objective.at(point.theta + step, hessian=True)
+    return guess if guess.value < point.value else point
+
+
 def warm_start(data: Data, objective: Likelihood, theta: np.ndarray) -> Start:
     """A loose fit to a sample, where the data is large enough for that to save passes."""
+    if data.counted < 8000:
+        return Start(theta)
     costs = Costs(objective)
-    count = max(costs.rows // _SAMPLE_SHARE, 12 * costs.parameters, 2000)
-    if 8 * count > min(costs.rows, data.counted) or costs.hessian(count) > 2.5:
+    count = min(max(costs.rows // _SAMPLE_SHARE, 120 * costs.parameters, 2000), data.counted // 8)
+    if count < 15 * costs.parameters or costs.hessian(count) > 3:
         return Start(theta)
     sample = replace(objective, source=by_class(data, count))
     # One made-up row for each column keeps those that the sample barely sees from running away.
@@ -36,7 +58,7 @@ def warm_start(data: Data, objective: Likelihood, theta: np.ndarray) -> Start:
     prior = np.append(0.0, 0.5 * worth * data.scale[1:] ** 2)
     steadied = replace(sample, ridge=objective.ridge + np.repeat(prior, costs.classes))
     goal = Goal(absolute=0.5 * worth * costs.parameters, max_steps=10, trusting=True)
-    result = newton(steadied, steadied.first(theta, hessian=True), goal)
+    result = newton(steadied, leap(data, steadied, steadied.first(theta, hessian=True)), goal)
     if result.status is not Status.CONVERGED:
         return Start(theta)
     assert result.point.hessian is not None
@@ -44,28 +66,48 @@ def warm_start(data: Data, objective: Likelihood, theta: np.ndarray) -> Start:
     return Start(result.theta, result.point.hessian, sample)
 
 
-def minimise(objective: Likelihood, start: Start, goal: Goal, exact: bool = False) -> Result:
+def minimise(data: Data, objective: Likelihood, start: Start, goal: Goal, exact: bool = False) -> Result:
     """With `exact`, the last steps are Newton's wherever a Hessian fits in memory."""
     costs = Costs(objective)
     if costs.newton_is_cheap:
-        return newton(objective, objective.first(start.theta, hessian=True), goal)
-    result = approach(objective, start, goal)
+        return newton(objective, leap(data, objective, objective.first(start.theta, hessian=True)), goal)
+    result = approach(data, objective, start, goal)
     if (result.status is Status.CONVERGED and not exact) or math.isinf(costs.hessian(costs.rows)):
         return result
-    finish = newton(objective, objective.first(result.theta, hessian=True), goal)
-    return finish._replace(steps=result.steps + finish.steps)
+    return newton(objective, objective.first(result.theta, hessian=True), goal).after(result.steps)
 
 
-def approach(objective: Likelihood, start: Start, goal: Goal) -> Result:
+def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Result:
     """Get as near as is possible for less than Newton's method would cost."""
     costs = Costs(objective)
-    goal = goal._replace(max_steps=int(min(60 + 5 * costs.hessian(costs.rows), _MAX_PASSES)))
-    preconditioner: SampledHessian | Kronecker = SampledHessian(objective, costs, start.hessian)
-    if costs.classes > 1 and preconditioner.cost > 8:
-        kronecker = Kronecker(objective, costs)
-        free = objective.is_free
-        if kronecker.cost < preconditioner.cost and (free == np.outer(free.any(axis=1), free.any(axis=0))).all():
-            preconditioner = kronecker
-    if preconditioner.cost > 30:
-        return newton_cg(HessianProducts(objective), objective.first(start.theta), goal)
-    return quasi_newton(objective, objective.first(start.theta, diagonal=True), goal, preconditioner)
+    budget = int(min(60 + 5 * costs.hessian(costs.rows), _MAX_PASSES))
+    choices: list[SampledHessian | ClassBlocks] = [SampledHessian(objective, costs, start.hessian)]
+    if costs.classes > 1 and choices[0].cost > 8:
+        choices.append(ClassBlocks(objective, costs))
+    best = min(choices, key=lambda choice: choice.cost)
+    theta, steps = start.theta, 0
+    if best.cost > 40:
+        wide = _without_factorising(
+            objective, theta, goal._replace(max_steps=int(min(2 * best.cost, _MAX_PASSES)))
+        )
+        if wide.status is not Status.STOPPED or math.isinf(best.cost):
+            return wide
+        theta, steps = wide.theta, wide.steps
+    goal = goal._replace(max_steps=budget, reach=objective.per_coefficient(data.scale))
+    return quasi_newton(objective, objective.first(theta, diagonal=True), goal, best).after(steps)
+
+
+def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal) -> Result:
+    """L-BFGS is the quicker while the problem is easy, and Newton-CG when it is not."""
+    steps = 0
+    if not objective.family.outputs:
+        near = dual_start(objective, theta, goal.relative)
+        point = objective.first(theta if near is None else near)
+        brief = goal._replace(relative=_WIDE_SLACK * goal.relative, max_steps=40)
+        result = quasi_newton(objective, point, brief, CenteredDiagonal(objective))
+        if result.status is not Status.STOPPED:
+            return result
+        theta, steps = result.theta, result.steps
+    return newton_cg(objective, objective.first(theta), goal, partial(hessian_products, objective)).after(
+        steps
+    )

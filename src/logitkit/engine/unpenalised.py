@@ -10,7 +10,7 @@ from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.null_space import aliased_columns, looks_independent
 from logitkit.engine.separation import Separation, complete_separation, find_separation
-from logitkit.engine.strategy import Start, approach, warm_start
+from logitkit.engine.strategy import Start, approach, leap, warm_start
 from logitkit.solvers import Goal, Point, Result, Status, newton
 
 # Gaps, in rows' weights, at which vanishing curvature prompts a search for separation.
@@ -43,11 +43,13 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
         point = None
 
     if costs.newton_is_cheap:
-        result = _Stage(data, goal, _ALARMS[0]).finish(objective, start.theta, point)
+        result = _Stage(data, goal, _ALARMS[0]).finish(
+            objective, start.theta, point and leap(data, objective, point)
+        )
     else:
         sound = not exact and _has_finite_optimum(data, start)
         rough = Goal(max(goal.relative, 1e-8), drift=0.0 if sound else _ALARMS[0] * data.unit)
-        result = approach(objective, start, rough if exact else rough._replace(relative=goal.relative))
+        result = approach(data, objective, start, rough if exact else rough._replace(relative=goal.relative))
         if result.status is Status.CONVERGED and (sound or math.isinf(costs.hessian(costs.rows))):
             return Maximum(objective, result, aliased)
         if result.point.value < data.unit and (found := complete_separation(data, objective, result.theta)):
@@ -62,14 +64,16 @@ class _Stage:
     goal: Goal
     alarm: float
 
-    def finish(self, objective: Likelihood, theta: np.ndarray, point: Point | None = None, steps: int = 0) -> Result:
+    def finish(
+        self, objective: Likelihood, theta: np.ndarray, point: Point | None = None, steps: int = 0
+    ) -> Result:
         """Newton's method, whose pivots reveal drift in any direction, unless its Hessian would not fit."""
         goal = self.goal._replace(drift=self.alarm * self.data.unit)
         if math.isinf(Costs(objective).hessian(1)):
-            result = approach(objective, Start(theta), goal)
+            result = approach(self.data, objective, Start(theta), goal)
         else:
             result = newton(objective, point or objective.first(theta, hessian=True), goal)
-        return result._replace(steps=steps + result.steps)
+        return result.after(steps)
 
 
 def _follow_drift(data: Data, state: Maximum, goal: Goal) -> Maximum:
@@ -85,14 +89,18 @@ def _follow_drift(data: Data, state: Maximum, goal: Goal) -> Maximum:
             state.objective = objective = whole.holding(coef, found.held)
         else:
             alarms.pop(0)
-        state.result = _Stage(data, goal, alarms[0]).finish(objective, objective.theta(coef), steps=result.steps)
+        state.result = _Stage(data, goal, alarms[0]).finish(
+            objective, objective.theta(coef), steps=result.steps
+        )
     return state
 
 
 def _beyond_the_boundary(state: Maximum, found: Separation) -> Maximum:
     """Every row is certain, so there is nothing left to estimate."""
     nothing = np.zeros(0)
-    result = Result(Point(nothing, 0.0, nothing, hessian=np.zeros((0, 0))), nothing, Status.CONVERGED, state.result.steps)
+    result = Result(
+        Point(nothing, 0.0, nothing, hessian=np.zeros((0, 0))), nothing, Status.CONVERGED, state.result.steps
+    )
     return Maximum(state.objective.holding(found.coef, found.held), result, state.aliased, found)
 
 
@@ -102,4 +110,6 @@ def _has_finite_optimum(data: Data, start: Start) -> bool:
         return False
     worth = data.totals.sum() / start.sample.source.rows
     goal = Goal(absolute=0.02 * worth, drift=0.1 * worth, max_steps=6)
-    return newton(start.sample, start.sample.first(start.theta, hessian=True), goal).status is Status.CONVERGED
+    return (
+        newton(start.sample, start.sample.first(start.theta, hessian=True), goal).status is Status.CONVERGED
+    )

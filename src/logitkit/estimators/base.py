@@ -10,7 +10,8 @@ from sklearn.linear_model._base import SparseCoefMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from logitkit.engine import Solution, linear_predictor, probabilities
-from logitkit.errors import DataError
+from logitkit.engine.solution import collinearity_warning
+from logitkit.errors import CollinearityWarning, DataError
 from logitkit.estimators.features import Features
 from logitkit.estimators.labels import encode_labels, row_weights
 from logitkit.matrix import is_sparse
@@ -39,13 +40,19 @@ class LinearClassifier(ClassifierMixin, SparseCoefMixin, BaseEstimator):
             if not np.isfinite(z.sum()) and (fault := matrix.non_finite()):
                 row, _, value = fault
                 kind = "NaN" if np.isnan(value) else "infinity"
-                raise DataError(f"X holds {kind} at row {row} (counting from 0). Drop that row, or fill it in.")
+                raise DataError(
+                    f"X holds {kind} at row {row} (counting from 0). Drop that row, or fill it in."
+                )
         return z
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
         z = self.decision_function(X)
-        return probabilities(z) if z.ndim == 2 else probabilities(np.multiply.outer(z, (-1, 1)).ravel()).reshape(-1, 2)
+        return (
+            probabilities(z)
+            if z.ndim == 2
+            else probabilities(np.multiply.outer(z, (-1, 1)).ravel()).reshape(-1, 2)
+        )
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         z = self.decision_function(X)
@@ -65,7 +72,11 @@ class LinearClassifier(ClassifierMixin, SparseCoefMixin, BaseEstimator):
                     f"0 {what} (shape={matrix.shape}) while a minimum of 1 is required."
                 )
         classes, codes = encode_labels(y, matrix.shape[0], type(self).__name__)
-        return features, classes, Rows(matrix, codes, row_weights(sample_weight, self.class_weight, classes, codes))
+        return (
+            features,
+            classes,
+            Rows(matrix, codes, row_weights(sample_weight, self.class_weight, classes, codes)),
+        )
 
     def _adopt(self, features: Features, classes: np.ndarray, solution: Solution, penalised: bool) -> None:
         """Set the fitted attributes, all at once, so that a failed fit leaves the last one whole."""
@@ -75,12 +86,22 @@ class LinearClassifier(ClassifierMixin, SparseCoefMixin, BaseEstimator):
         self._features, self.classes_, self.n_features_in_ = features, classes, features.width
         self.intercept_, self.coef_ = coef[0].copy(), coef[1:].T.copy()
         # A penalty pulls a level with no rows to zero. Without one, zero is just the baseline level.
-        self._unseen = [np.median(coef[1:][span], axis=0) if not penalised else 0 * coef[0] for span in features.spans()]
+        self._unseen = [
+            np.median(coef[1:][span], axis=0) if not penalised else 0 * coef[0] for span in features.spans()
+        ]
         if features.columns is None:
             self.__dict__.pop("feature_names_in_", None)
         else:
             self.feature_names_in_ = np.array(features.columns, object)
         for warning in solution.warnings:
+            if isinstance(warning, CollinearityWarning) and features.levels:
+                # Every category has a level too many, and may have some with no rows. Neither is a fault.
+                aliased = solution.aliased.copy()
+                for span in features.spans():
+                    aliased[1:][span] = False
+                if not aliased.any():
+                    continue
+                warning = collinearity_warning(features, aliased)
             warnings.warn(warning, stacklevel=3)
 
     def _check_names(self, X: Any, features: Features) -> None:

@@ -34,7 +34,9 @@ class Features(Sequence[str]):
         names, columns = _read(X)
         count = columns.shape[1] if isinstance(columns, Matrix) else len(columns)
         if count != self.width:
-            raise DataError(f"X has {count} features, but {owner} is expecting {self.width} features as input.")
+            raise DataError(
+                f"X has {count} features, but {owner} is expecting {self.width} features as input."
+            )
         if isinstance(columns, Matrix) and not self.levels:
             return columns
         for j in range(count):
@@ -44,7 +46,9 @@ class Features(Sequence[str]):
                 name = (names or self.columns or range(count))[j]
                 raise DataError(f"Column {name!r} held {kinds[was]} in the fit, but holds {kinds[now]} now.")
         assert not isinstance(columns, Matrix)
-        return self._join([self._recode(j, c) if isinstance(c, Factor) else c for j, c in enumerate(columns)], 1)
+        return self._join(
+            [self._recode(j, c) if isinstance(c, Factor) else c for j, c in enumerate(columns)], 1
+        )
 
     def spans(self) -> list[slice]:
         """Where each category's coefficients lie, not counting the intercept."""
@@ -78,7 +82,9 @@ class Features(Sequence[str]):
                     f"Column {self._name(j)!r} is missing (NaN) at row {column.codes.argmin()} (counting from 0). "
                     "Drop that row, or give missing values a level of their own."
                 )
-            parts.append(Coded(column.codes, len(self.levels[j]) + spare) if isinstance(column, Factor) else column)
+            parts.append(
+                Coded(column.codes, len(self.levels[j]) + spare) if isinstance(column, Factor) else column
+            )
         return from_columns(parts, len(columns[0]))
 
     def _recode(self, j: int, column: Factor) -> Factor:
@@ -109,7 +115,9 @@ def _read(X: Any) -> tuple[list[str] | None, Matrix | list[Column]]:
     names = table.names if named else None
     if hasattr(X, "iloc"):
         if hasattr(X, "sparse"):
-            return names, from_array(X.sparse.to_coo()) if all(t.fill_value == 0 for t in X.dtypes) else from_array(X)
+            return names, from_array(X.sparse.to_coo()) if all(
+                t.fill_value == 0 for t in X.dtypes
+            ) else from_array(X)
         if len(table.names) > 16 and _is_one_array(X):
             return names, from_array(X.to_numpy())
     return names, table.columns(table.names)

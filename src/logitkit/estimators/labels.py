@@ -37,18 +37,24 @@ def encode_labels(y: Any, rows: int, owner: str) -> tuple[np.ndarray, np.ndarray
     if isinstance(levels[0], float) and not all(level.is_integer() for level in levels):
         if np.isinf(levels).any():
             raise DataError("Input y contains infinity. Labels must be classes.")
-        raise DataError("Unknown label type: y is continuous, but labels must be classes. Group its values first.")
+        raise DataError(
+            "Unknown label type: y is continuous, but labels must be classes. Group its values first."
+        )
     if len(levels) < 2:
         raise DataError(f"A fit needs at least 2 classes, but y has only one class: {levels[0]!r}.")
     dtype = getattr(labels, "dtype", None)
-    classes = np.array(levels, dtype if isinstance(dtype, np.dtype) else object if isinstance(levels[0], str) else None)
+    classes = np.array(
+        levels, dtype if isinstance(dtype, np.dtype) else object if isinstance(levels[0], str) else None
+    )
     if list(levels) == sorted(levels):
         return classes, codes
     order = classes.argsort()  # a categorical type has an order of its own
     return classes[order], order.argsort()[codes]
 
 
-def row_weights(sample_weight: Any, class_weight: Any, classes: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
+def row_weights(
+    sample_weight: Any, class_weight: Any, classes: np.ndarray, codes: np.ndarray
+) -> np.ndarray | None:
     weights = None if sample_weight is None else checked_weights(sample_weight, len(codes))
     if class_weight is None:
         return weights
@@ -59,7 +65,11 @@ def row_weights(sample_weight: Any, class_weight: Any, classes: np.ndarray, code
         factors = np.array([class_weight.get(label, 1.0) for label in classes.tolist()], np.float64)
         unweighted = [label for label in classes.tolist() if label not in class_weight]
         if unweighted and len(classes) - len(unweighted) != len(class_weight):
-            raise OptionError(f"The classes, {unweighted}, are not in class_weight, and some of its keys are no class.")
+            raise OptionError(
+                f"The classes, {unweighted}, are not in class_weight, and some of its keys are no class."
+            )
         if not (np.isfinite(factors) & (factors >= 0)).all():
-            raise OptionError(f"Class weights must be finite and not negative, but class_weight is {class_weight}.")
+            raise OptionError(
+                f"Class weights must be finite and not negative, but class_weight is {class_weight}."
+            )
     return factors[codes] if weights is None else factors[codes] * weights

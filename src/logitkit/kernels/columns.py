@@ -34,7 +34,12 @@ def _four(j: int, count: int) -> tuple[int, int, int, int]:
 
 @kernel
 def add_times(
-    addresses: np.ndarray, like: np.ndarray, at: np.ndarray, center: np.ndarray, coef: np.ndarray, z: np.ndarray
+    addresses: np.ndarray,
+    like: np.ndarray,
+    at: np.ndarray,
+    center: np.ndarray,
+    coef: np.ndarray,
+    z: np.ndarray,
 ) -> None:
     n = len(z)
     for j in range(0, len(at), 4):

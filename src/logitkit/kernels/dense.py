@@ -1,10 +1,11 @@
-"""Products with [1, X - center] for a row-major X of any numeric type.
+"""Products with [1, X[rows] - center] for a row-major X of any numeric type. No `rows` means all of them.
 
 Rows are taken four at a time, one from each quarter of the block: four streams of reads keep
 memory twice as busy as one. X may be wider than `center`; its further columns are never read.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -12,28 +13,37 @@ from logitkit.kernels.jit import helper, kernel
 
 
 @helper
-def _four_rows(i: int, rows: int) -> tuple[np.uintp, np.uintp, np.uintp, np.uintp]:
-    """Row i of each quarter. Past the end, the last row stands in."""
-    step, last = (rows + 3) // 4, rows - 1
+def _four(i: int, count: int) -> tuple[Any, Any, Any, Any]:
+    """Place i of each quarter. Past the end, the last place stands in."""
+    step, last = (count + 3) // 4, count - 1
     b, c, d = min(i + step, last), min(i + 2 * step, last), min(i + 3 * step, last)
     return np.uintp(i), np.uintp(b), np.uintp(c), np.uintp(d)
 
 
 @helper
-def _four_values(values: np.ndarray, i: int) -> tuple[float, float, float, float]:
+def _find(rows: np.ndarray, places: tuple[Any, Any, Any, Any]) -> tuple[Any, Any, Any, Any]:
+    if not len(rows):
+        return places
+    a, b, c, d = places
+    return np.uintp(rows[a]), np.uintp(rows[b]), np.uintp(rows[c]), np.uintp(rows[d])
+
+
+@helper
+def _pick(values: np.ndarray, i: int) -> tuple[float, float, float, float]:
     """Entry i of each quarter, and zero past the end."""
-    rows = len(values)
-    step = (rows + 3) // 4
-    b = values[i + step] if i + step < rows else 0.0
-    c = values[i + 2 * step] if i + 2 * step < rows else 0.0
-    d = values[i + 3 * step] if i + 3 * step < rows else 0.0
+    count = len(values)
+    step = (count + 3) // 4
+    b = values[i + step] if i + step < count else 0.0
+    c = values[i + 2 * step] if i + 2 * step < count else 0.0
+    d = values[i + 3 * step] if i + 3 * step < count else 0.0
     return values[i], b, c, d
 
 
 @kernel
-def times(X: np.ndarray, center: np.ndarray, coef: np.ndarray, z: np.ndarray) -> None:
-    for i in range((len(X) + 3) // 4):
-        a, b, c, d = _four_rows(i, len(X))
+def times(X: np.ndarray, rows: np.ndarray, center: np.ndarray, coef: np.ndarray, z: np.ndarray) -> None:
+    for i in range((len(z) + 3) // 4):
+        to = _four(i, len(z))
+        a, b, c, d = _find(rows, to)
         za = zb = zc = zd = 0.0
         for j in range(len(center)):
             mid, slope = center[j], coef[j + 1]
@@ -41,12 +51,13 @@ def times(X: np.ndarray, center: np.ndarray, coef: np.ndarray, z: np.ndarray) ->
             zb += (X[b, j] - mid) * slope
             zc += (X[c, j] - mid) * slope
             zd += (X[d, j] - mid) * slope
-        z[a], z[b], z[c], z[d] = za + coef[0], zb + coef[0], zc + coef[0], zd + coef[0]
+        z[to[0]], z[to[1]], z[to[2]], z[to[3]] = za + coef[0], zb + coef[0], zc + coef[0], zd + coef[0]
 
 
 @kernel
 def add_transposed(
     X: np.ndarray,
+    rows: np.ndarray,
     center: np.ndarray,
     r: np.ndarray,
     out: np.ndarray,
@@ -54,12 +65,12 @@ def add_transposed(
     squares: np.ndarray | None,
 ) -> None:
     """Add X'r to `out` and, in the same sweep if asked, the diagonal of X'hX to `squares`."""
-    for i in range((len(X) + 3) // 4):
-        a, b, c, d = _four_rows(i, len(X))
-        ra, rb, rc, rd = _four_values(r, i)
+    for i in range((len(r) + 3) // 4):
+        a, b, c, d = _find(rows, _four(i, len(r)))
+        ra, rb, rc, rd = _pick(r, i)
         out[0] += ra + rb + rc + rd
         if h is not None and squares is not None:
-            ha, hb, hc, hd = _four_values(h, i)
+            ha, hb, hc, hd = _pick(h, i)
             squares[0] += ha + hb + hc + hd
         for j in range(len(center)):
             mid = center[j]
@@ -70,11 +81,83 @@ def add_transposed(
 
 
 @kernel
-def load(X: np.ndarray, center: np.ndarray, h: np.ndarray | None, tile: np.ndarray) -> None:
-    """Write the rows to `tile`, each times the root of its `h`, as floats that BLAS can multiply."""
-    for i in range((len(X) + 3) // 4):
-        for row in _four_rows(i, len(X)):
-            root = 1.0 if h is None else math.sqrt(h[row])
-            tile[row, 0] = root
+def times_many(X: np.ndarray, rows: np.ndarray, center: np.ndarray, coef: np.ndarray, z: np.ndarray) -> None:
+    """`coef` has a row for each class. Two classes at a time fill the registers; BLAS wants far more."""
+    for i in range((len(z) + 3) // 4):
+        to = _four(i, len(z))
+        a, b, c, d = _find(rows, to)
+        for k in range(0, len(coef), 2):
+            m = min(k + 1, len(coef) - 1)
+            ka = kb = kc = kd = ma = mb = mc = md = 0.0
             for j in range(len(center)):
-                tile[row, j + 1] = (X[row, j] - center[j]) * root
+                mid, one, other = center[j], coef[k, j + 1], coef[m, j + 1]
+                xa, xb, xc, xd = X[a, j] - mid, X[b, j] - mid, X[c, j] - mid, X[d, j] - mid
+                ka, kb, kc, kd = ka + xa * one, kb + xb * one, kc + xc * one, kd + xd * one
+                ma, mb, mc, md = ma + xa * other, mb + xb * other, mc + xc * other, md + xd * other
+            one, other = coef[k, 0], coef[m, 0]
+            z[to[0], k], z[to[1], k], z[to[2], k], z[to[3], k] = ka + one, kb + one, kc + one, kd + one
+            z[to[0], m], z[to[1], m], z[to[2], m], z[to[3], m] = (
+                ma + other,
+                mb + other,
+                mc + other,
+                md + other,
+            )
+
+
+@kernel
+def add_transposed_many(
+    X: np.ndarray, rows: np.ndarray, center: np.ndarray, r: np.ndarray, out: np.ndarray
+) -> None:
+    """`out` has a row for each class, and a spare one if their number is odd."""
+    for i in range((len(r) + 3) // 4):
+        a, b, c, d = _find(rows, _four(i, len(r)))
+        for k in range(0, len(out), 2):
+            ka, kb, kc, kd = _pick(r[:, k], i)
+            ma, mb, mc, md = _pick(r[:, min(k + 1, r.shape[1] - 1)], i)
+            out[k, 0] += ka + kb + kc + kd
+            out[k + 1, 0] += ma + mb + mc + md
+            for j in range(len(center)):
+                mid = center[j]
+                xa, xb, xc, xd = X[a, j] - mid, X[b, j] - mid, X[c, j] - mid, X[d, j] - mid
+                out[k, j + 1] += xa * ka + xb * kb + xc * kc + xd * kd
+                out[k + 1, j + 1] += xa * ma + xb * mb + xc * mc + xd * md
+
+
+@kernel
+def load(X: np.ndarray, rows: np.ndarray, center: np.ndarray, h: np.ndarray | None, tile: np.ndarray) -> None:
+    """Write the rows to `tile`, each times the root of its `h`, as floats that BLAS can multiply."""
+    for i in range(len(tile)):
+        row = np.uintp(rows[i] if len(rows) else i)
+        root = 1.0 if h is None else math.sqrt(h[i])
+        tile[i, 0] = root
+        for j in range(len(center)):
+            tile[i, j + 1] = (X[row, j] - center[j]) * root
+
+
+@kernel
+def add_half_gram(
+    X: np.ndarray, rows: np.ndarray, center: np.ndarray, h: np.ndarray, strip: np.ndarray, out: np.ndarray
+) -> None:
+    """For few columns, where BLAS is slow. `strip` is zeroed room for a run of each column, and three spare."""
+    size, length = len(center) + 1, strip.shape[1]
+    for start in range(0, len(h), length):
+        count = min(length, len(h) - start)
+        for i in range(count):
+            strip[0, i] = math.sqrt(h[np.uintp(start + i)])
+        for i in range(count):
+            row, root = np.uintp(rows[start + i] if len(rows) else start + i), strip[0, i]
+            for j in range(len(center)):
+                strip[j + 1, i] = (X[row, j] - center[j]) * root
+        for a in range(size):
+            for b in range(a, size, 4):
+                first = second = third = fourth = 0.0
+                top, left = np.uintp(a), np.uintp(b)
+                for i in range(count):
+                    x = strip[top, i]
+                    first += x * strip[left, i]
+                    second += x * strip[left + np.uintp(1), i]
+                    third += x * strip[left + np.uintp(2), i]
+                    fourth += x * strip[left + np.uintp(3), i]
+                sums = (0.5 * first if a == b else first, second, third, fourth)
+                for k in range(min(4, size - b)):
+                    out[a, b + k] += sums[k]

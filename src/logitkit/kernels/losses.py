@@ -33,7 +33,9 @@ def _polynomial(_: Any, series: Any, x: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         double = ir.DoubleType()
-        fma = builder.module.declare_intrinsic("llvm.fmuladd", [double], ir.FunctionType(double, [double] * 3))
+        fma = builder.module.declare_intrinsic(
+            "llvm.fmuladd", [double], ir.FunctionType(double, [double] * 3)
+        )
         total = builder.extract_value(args[0], 0)
         for k in range(1, len(series)):
             total = builder.call(fma, [total, args[1], builder.extract_value(args[0], k)])

@@ -1,7 +1,7 @@
 """Products with rows that list their non-zero columns: CSR matrices, and category codes.
 
 `spans` says where each row's entries lie: a pair of arrays (starts, ends), or one length for all
-rows. Without `data` an entry is 1, except that column 0 stands for no entry at all.
+rows. Without `data` an entry is 1.
 Indices are unsigned, which spares each access a test for a negative index.
 """
 
@@ -36,7 +36,7 @@ def _span_by_type(spans: Any, i: Any) -> Any:
 @helper
 def _entry(indices: np.ndarray, data: np.ndarray | None, k: np.uintp) -> tuple[Any, Any]:
     if data is None:
-        return indices[k], 1.0 if indices[k] else 0.0
+        return indices[k], 1.0
     return indices[k], np.float64(data[k])
 
 
@@ -56,7 +56,9 @@ def _add_four(_: Any, out: Any, to: Any, scale: Any, source: Any, start: Any) ->
             scales = builder.insert_element(scales, args[2], ir.IntType(32)(lane))
         target = pointer(0, 1)
         product = builder.fmul(scales, builder.load(pointer(3, 4), align=8), flags=["contract"])
-        builder.store(builder.fadd(builder.load(target, align=8), product, flags=["contract"]), target, align=8)
+        builder.store(
+            builder.fadd(builder.load(target, align=8), product, flags=["contract"]), target, align=8
+        )
 
     return types.void(out, types.intp, types.float64, source, types.intp), generate
 
@@ -72,12 +74,30 @@ def _add_row(out: np.ndarray, i: int, scale: float, source: np.ndarray, j: int) 
         out[np.uintp(i), np.uintp(whole + k)] += scale * source[np.uintp(j), np.uintp(whole + k)]
 
 
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[word] * 3])
+        )
+        builder.call(hint, [builder.bitcast(builder.gep(data, [args[1]]), byte), word(0), word(3), word(1)])
+
+    return types.void(array, index), generate
+
+
 @kernel
-def add_times(spans: Spans, indices: np.ndarray, data: np.ndarray | None, coef: np.ndarray, z: np.ndarray) -> None:
+def add_times(
+    spans: Spans, indices: np.ndarray, data: np.ndarray | None, coef: np.ndarray, z: np.ndarray
+) -> None:
     for i in range(len(z)):
         k, end = _span(spans, i)
         even = odd = 0.0  # two sums, so that neither waits on the other
         while k + _ONE < end:
+            if data is not None:
+                _prefetch(data, k + np.uintp(192))
+                _prefetch(indices, k + np.uintp(192))
             j, x = _entry(indices, data, k)
             even += x * coef[j]
             j, x = _entry(indices, data, k + _ONE)
@@ -135,7 +155,12 @@ def add_transposed_many(
 
 @kernel
 def add_half_gram(
-    spans: Spans, indices: np.ndarray, data: np.ndarray | None, h: np.ndarray, out: np.ndarray, shift: np.uintp
+    spans: Spans,
+    indices: np.ndarray,
+    data: np.ndarray | None,
+    h: np.ndarray,
+    out: np.ndarray,
+    shift: np.uintp,
 ) -> None:
     """Add A to out[shift:, shift:], where A + A' = X'hX."""
     for i in range(len(h)):

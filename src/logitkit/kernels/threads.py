@@ -41,7 +41,9 @@ def parallel_map(function: Callable[[T], U], items: Sequence[T]) -> list[U]:
     """`function` of each item, in order. The calling thread takes a share of the work."""
     if len(items) == 1 or (shares := min(thread_count(), len(items))) <= 1:
         return [function(item) for item in items]
-    others = [_pool().submit(copy_context().run, _run_share, function, items[k::shares]) for k in range(1, shares)]
+    others = [
+        _pool().submit(copy_context().run, _run_share, function, items[k::shares]) for k in range(1, shares)
+    ]
     results: list[Any] = [None] * len(items)
     results[::shares] = _run_share(function, items[::shares])
     for k, future in enumerate(others, start=1):

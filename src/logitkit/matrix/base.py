@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-BLOCK_BYTES = 2**21  # a block's second sweep finds it in cache, and its kernel calls outlast their overhead
+BLOCK_BYTES = 2**22  # a block's second sweep finds it in cache, and its kernel calls outlast their overhead
 MAX_BLOCK_ROWS = 2**14
 
 
@@ -18,13 +18,10 @@ class Matrix(ABC):
 
     shape: tuple[int, int]
     center: np.ndarray
-    row_bytes: float
+    takes_views = False  # whether `take` copies nothing
+    block_rows: int  # how many make a block that fits the cache
     pass_cost: float  # rough nanoseconds a row for `times` and `add_transposed`
     gram_cost: float  # and for `add_half_gram`
-
-    @property
-    def block_rows(self) -> int:
-        return int(min(max(BLOCK_BYTES // max(self.row_bytes, 1), 64), MAX_BLOCK_ROWS))
 
     @abstractmethod
     def rows(self, start: int, stop: int) -> Self:
@@ -59,10 +56,23 @@ class Matrix(ABC):
     def centered(self, center: np.ndarray) -> Self:
         return self._with(center=center)
 
+    def _first_non_finite_row(self) -> int | None:
+        return first_non_finite(self.times(np.zeros(self.shape[1] + 1)))
+
     def _with(self, **changes: object) -> Self:
         view = object.__new__(type(self))
         view.__dict__ = self.__dict__ | changes
         return view
+
+
+def block_rows(row_bytes: float) -> int:
+    return int(min(max(BLOCK_BYTES // max(row_bytes, 1), 64), MAX_BLOCK_ROWS))
+
+
+def half_gram(tile: np.ndarray) -> np.ndarray:
+    gram: np.ndarray = np.dot(tile.T, tile)
+    gram *= 0.5
+    return gram
 
 
 def first_non_finite(values: np.ndarray) -> int | None:

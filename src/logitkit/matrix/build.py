@@ -63,7 +63,9 @@ def _numeric(X: Any) -> np.ndarray:
         X = np.asarray(X)
         return X if X.dtype.kind in "biufc" else X.astype(np.float64)
     except ValueError as error:
-        raise DataError(f"X must be a table of numbers: {error}. Pass text columns in a data frame.") from None
+        raise DataError(
+            f"X must be a table of numbers: {error}. Pass text columns in a data frame."
+        ) from None
 
 
 def from_columns(parts: Sequence[np.ndarray | Coded], rows: int) -> Matrix:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from logitkit.kernels import columns, sparse
-from logitkit.matrix.base import Matrix, first_non_finite
+from logitkit.matrix.base import Matrix, block_rows, first_non_finite, half_gram
 
 
 class Numbers:
@@ -24,7 +24,11 @@ class Numbers:
     def rows(self, start: int, stop: int) -> "Numbers":
         view = object.__new__(Numbers)
         moved = self.addresses + start * self.like.itemsize
-        view.__dict__ = self.__dict__ | {"addresses": moved, "start": self.start + start, "stop": self.start + stop}
+        view.__dict__ = self.__dict__ | {
+            "addresses": moved,
+            "start": self.start + start,
+            "stop": self.start + stop,
+        }
         return view
 
     def values(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -38,7 +42,10 @@ class Numbers:
 
 
 class Codes(NamedTuple):
-    """For each row and each category, the place of its coefficient (0 for none) and its value (1 if None)."""
+    """For each row and each category, the place of its coefficient and its value (1 if None).
+
+    Place 0 means no entry. It is the intercept's too, so products put back what codes add there.
+    """
 
     places: np.ndarray
     values: np.ndarray | None
@@ -57,13 +64,9 @@ class Columnar(Matrix):
         self.center = np.zeros(shape[1])
         self.tile_at = np.concatenate([[0], *(group.at for group in groups)])
         full, coded = len(self.tile_at), 0 if codes is None else codes.places.shape[1]
-        self.row_bytes = 8 * full + 4 * coded
+        self.block_rows = max(block_rows(8 * full + 4 * coded), 1024)  # shorter runs are read at half speed
         self.pass_cost = 4 + 0.4 * full + 1.2 * coded
         self.gram_cost = 4 + 1.2 * full + 0.022 * full**2 + coded * (1 + 0.2 * full + 0.5 * coded)
-
-    @property
-    def block_rows(self) -> int:
-        return max(super().block_rows, 1024)  # shorter runs of a column are read at half the speed
 
     def rows(self, start: int, stop: int) -> Self:
         groups = [group.rows(start, stop) for group in self.groups]
@@ -80,12 +83,14 @@ class Columnar(Matrix):
         return self.tile_at[1:] - 1, np.concatenate(values).T
 
     def non_finite(self) -> tuple[int, int, float] | None:
-        row = first_non_finite(self.times(np.zeros(self.shape[1] + 1)))
-        if row is None:
+        if (row := self._first_non_finite_row()) is None:
             return None
         places, values = self.numbers(np.array([row]))
         if self.codes and self.codes.values is not None:
-            places, values = np.append(places, self.codes.places[row] - 1), np.append(values, self.codes.values[row])
+            places, values = (
+                np.append(places, self.codes.places[row] - 1),
+                np.append(values, self.codes.values[row]),
+            )
         bad = first_non_finite(values)
         return row, int(places[bad]), values.flat[bad]
 
@@ -97,6 +102,8 @@ class Columnar(Matrix):
             for group in self.groups:
                 columns.add_times(group.addresses, group.like, group.at, self.center, coef, z)
         if self.codes:
+            coef = coef.copy()
+            coef[0] = 0
             (sparse.add_times if coef.ndim == 1 else sparse.add_times_many)(*self.codes.entries, coef, z)
         return z
 
@@ -104,27 +111,32 @@ class Columnar(Matrix):
         self, r: np.ndarray, out: np.ndarray, h: np.ndarray | None = None, squares: np.ndarray | None = None
     ) -> None:
         if r.ndim == 2:
-            out[self.tile_at] += self._tile().T @ r
+            intercept = out[0].copy()
             if self.codes:
                 sparse.add_transposed_many(*self.codes.entries, r, out)
+            out[0] = intercept
+            out[self.tile_at] += self._tile().T @ r
             return
-        out[0] += r.sum()
-        if h is not None and squares is not None:
-            squares[0] += h.sum()
+        intercept, square = out[0] + r.sum(), 0.0 if h is None or squares is None else squares[0] + h.sum()
         for group in self.groups:
             columns.add_transposed(group.addresses, group.like, group.at, self.center, r, out, h, squares)
         if self.codes:
             sparse.add_transposed(*self.codes.entries, r, out, h, squares)
+        out[0] = intercept
+        if squares is not None:
+            squares[0] = square
 
     def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
         at = self.tile_at
         tile = self._tile(np.sqrt(h), np.float32 if rough and not self.codes else np.float64)
-        out[at[:, None], at] += 0.5 * np.dot(tile.T, tile)
         if self.codes:
+            row, column = out[0].copy(), out[:, 0].copy()
+            sparse.add_half_gram(*self.codes.entries, h, out, np.uintp(0))
+            out[0], out[:, 0] = row, column
             cross = np.zeros((len(out), len(at)))
             sparse.add_transposed_many(*self.codes.entries, tile * tile[:, :1], cross)
-            out[:, at] += cross
-            sparse.add_half_gram(*self.codes.entries, h, out, np.uintp(0))
+            out[1:, at] += cross[1:]
+        out[at[:, None], at] += half_gram(tile)
 
     def _tile(self, scale: np.ndarray | float = 1.0, dtype: type = np.float64) -> np.ndarray:
         """The ones and the numeric columns as a row-major array, each row times its `scale`."""

@@ -6,65 +6,86 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from logitkit.kernels import dense
-from logitkit.matrix.base import Matrix, first_non_finite
+from logitkit.matrix.base import Matrix, block_rows, first_non_finite, half_gram
+
+_ALL = np.empty(0, np.intp)
+_BLAS_FROM = 24  # classes, or columns of a Gram matrix
 
 
 class Dense(Matrix):
+    takes_views = True
+
     def __init__(self, values: np.ndarray) -> None:
         step, remainder = divmod(values.strides[0], values.itemsize)
         if values.strides[1] != values.itemsize or remainder or step < values.shape[1]:
             values = np.ascontiguousarray(values)
-        self.values = values
+        self.values, self.chosen = values, _ALL
         self.shape = values.shape
         columns = values.shape[1]
         self.center = np.zeros(columns)
-        self.row_bytes = columns * max(values.itemsize, 4)
+        self.block_rows = block_rows(columns * max(values.itemsize, 4))
         self.pass_cost = 4 + 0.4 * columns
         self.gram_cost = 4 + 0.8 * columns + 0.022 * columns**2
 
     @property
-    def _padded(self) -> np.ndarray:
-        """The rows with the gaps between them, so that a slice such as X[:, :-1] is contiguous to a kernel."""
+    def _stored(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """What kernels read. Rows come with the gaps between them, so that X[:, :-1] needs no copy."""
         values = self.values
-        if values.flags.c_contiguous:
-            return values
-        return as_strided(values, (len(values), values.strides[0] // values.itemsize), values.strides)
+        if not values.flags.c_contiguous:
+            values = as_strided(values, (len(values), values.strides[0] // values.itemsize), values.strides)
+        return values, self.chosen, self.center
 
     def rows(self, start: int, stop: int) -> Self:
-        return self._with(values=self.values[start:stop], shape=(stop - start, self.shape[1]))
+        shape = (stop - start, self.shape[1])
+        if len(self.chosen):
+            return self._with(chosen=self.chosen[start:stop], shape=shape)
+        return self._with(values=self.values[start:stop], shape=shape)
 
     def take(self, rows: np.ndarray) -> Self:
-        return self._with(values=self.values[rows], shape=(len(rows), self.shape[1]))
+        return self._with(chosen=self._find(rows), shape=(len(rows), self.shape[1]))
+
+    def _find(self, rows: np.ndarray) -> np.ndarray:
+        return self.chosen[rows] if len(self.chosen) else np.ascontiguousarray(rows, np.intp)
 
     def numbers(self, rows: np.ndarray) -> tuple[slice, np.ndarray]:
-        return slice(None), self.values[rows]
+        return slice(None), self.values[self._find(rows)]
 
     def non_finite(self) -> tuple[int, int, float] | None:
-        if (place := first_non_finite(self.values)) is None:
+        if (row := self._first_non_finite_row()) is None:
             return None
-        row, column = divmod(place, self.shape[1])
-        return row, column, self.values[row, column]
+        values = self.numbers(np.array([row]))[1][0]
+        column = first_non_finite(values) or 0
+        return row, column, values[column]
 
     def times(self, coef: np.ndarray) -> np.ndarray:
-        if coef.ndim == 2:
-            return self._tile() @ coef
-        z = np.empty(self.shape[0])
-        dense.times(self._padded, self.center, coef, z)
+        z = np.empty((self.shape[0], *coef.shape[1:]))
+        if coef.ndim == 1:
+            dense.times(*self._stored, coef, z)
+        elif coef.shape[1] < _BLAS_FROM:
+            dense.times_many(*self._stored, np.ascontiguousarray(coef.T), z)
+        else:
+            np.dot(self._tile(), coef, out=z)
         return z
 
     def add_transposed(
         self, r: np.ndarray, out: np.ndarray, h: np.ndarray | None = None, squares: np.ndarray | None = None
     ) -> None:
-        if r.ndim == 2:
-            out += self._tile().T @ r
+        if r.ndim == 1:
+            dense.add_transposed(*self._stored, r, out, h, squares)
+        elif (classes := r.shape[1]) < _BLAS_FROM:
+            by_class = np.zeros((classes + classes % 2, len(out)))
+            dense.add_transposed_many(*self._stored, r, by_class)
+            out += by_class[:classes].T
         else:
-            dense.add_transposed(self._padded, self.center, r, out, h, squares)
+            out += self._tile().T @ r
 
     def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
-        tile = self._tile(h, np.float32 if rough else np.float64)
-        out += 0.5 * np.dot(tile.T, tile)
+        if len(out) < _BLAS_FROM:
+            dense.add_half_gram(*self._stored, h, np.zeros((len(out) + 3, 208)), out)
+        else:
+            out += half_gram(self._tile(h, np.float32 if rough else np.float64))
 
     def _tile(self, h: np.ndarray | None = None, dtype: type = np.float64) -> np.ndarray:
         tile: np.ndarray = np.empty((self.shape[0], self.shape[1] + 1), dtype)
-        dense.load(self._padded, self.center, h, tile)
+        dense.load(*self._stored, h, tile)
         return tile

@@ -5,11 +5,13 @@ from typing import Any, Self
 import numpy as np
 
 from logitkit.kernels import sparse
-from logitkit.matrix.base import Matrix, first_non_finite, kernel_type
+from logitkit.matrix.base import Matrix, block_rows, first_non_finite, kernel_type
 
 
 class Sparse(Matrix):
     """Rows keep their own start and end, so any choice of rows is a view."""
+
+    takes_views = True
 
     def __init__(self, csr: Any) -> None:
         self.shape = csr.shape
@@ -18,7 +20,7 @@ class Sparse(Matrix):
         self.data = np.ascontiguousarray(csr.data, kernel_type(csr.data.dtype))
         self.center = np.zeros(csr.shape[1])
         filled = csr.nnz / max(csr.shape[0], 1)
-        self.row_bytes = 12 * filled
+        self.block_rows = block_rows(12 * filled)
         self.pass_cost = 10 + 1.5 * filled
         self.gram_cost = 10 + 2 * filled + filled**2
 
@@ -32,12 +34,18 @@ class Sparse(Matrix):
         starts, ends = self.spans[0][rows], self.spans[1][rows]
         return self._with(spans=(starts, ends), shape=(len(starts), self.shape[1]))
 
+    def row_squares(self) -> np.ndarray:
+        squares = np.zeros(self.shape[0])
+        sparse.add_times(
+            self.spans, self.indices, np.square(self.data, dtype=float), np.ones(self.shape[1]), squares
+        )
+        return squares
+
     def numbers(self, rows: np.ndarray) -> tuple[slice, np.ndarray]:
         return slice(0), np.empty((len(rows), 0))
 
     def non_finite(self) -> tuple[int, int, float] | None:
-        row = first_non_finite(self.times(np.zeros(self.shape[1] + 1)))
-        if row is None:
+        if (row := self._first_non_finite_row()) is None:
             return None
         start = self.spans[0][row]
         place = start + first_non_finite(self.data[start : self.spans[1][row]])

@@ -7,34 +7,47 @@ _PANEL = 64
 
 
 class Cholesky:
-    """H = L L'. Where rounding has left H singular, its diagonal is raised just enough to mend that."""
+    """H = U'U. Where rounding has left H singular, its diagonal is raised just enough to mend that."""
 
     def __init__(self, hessian: np.ndarray) -> None:
         self.diagonal = hessian.diagonal()
-        self.lower, failed = lapack.dpotrf(hessian.T, True, False)
-        self.damped = bool(failed)
-        for damping in 10.0 ** np.arange(-14, 3, 2) if failed else ():
-            raised = hessian.T.copy(order="F")
+        upper = _factorise(hessian)
+        self.damped, damping = upper is None, 1e-14
+        while upper is None:
+            raised = hessian.copy() if damping < 1e3 else np.zeros_like(hessian)
             np.fill_diagonal(raised, np.where(self.diagonal > 0, self.diagonal * (1 + damping), 1.0))
-            self.lower, failed = lapack.dpotrf(raised, True, False, True)
-            if not failed:
-                break
+            upper, damping = _factorise(raised), 100 * damping
+        self.upper: np.ndarray = upper
 
     def solve(self, b: np.ndarray) -> np.ndarray:
-        return lapack.dpotrs(self.lower, b, True)[0]
+        if len(b) < _PANEL:
+            return lapack.dpotrs(self.upper, b)[0]
+        return lapack.dtrtrs(self.upper, lapack.dtrtrs(self.upper, b, False, 1)[0])[
+            0
+        ]  # twice as fast on vectors
 
     def inverse(self) -> np.ndarray:
-        triangle = np.tril(lapack.dpotri(self.lower, True)[0])
-        return triangle + np.tril(triangle, -1).T
+        triangle = np.triu(lapack.dpotri(self.upper)[0])
+        return triangle + np.triu(triangle, 1).T
 
     @property
     def pivots(self) -> np.ndarray:
         """Each parameter's curvature once the earlier ones have adjusted to it."""
-        return self.lower.diagonal() ** 2
+        return self.upper.diagonal() ** 2
 
     def independent(self, share: float) -> bool:
         """Whether every parameter keeps this share of its curvature."""
         return not self.damped and bool((self.pivots > share * self.diagonal).all())
+
+
+def _factorise(hessian: np.ndarray) -> np.ndarray | None:
+    if len(hessian) < _PANEL:  # SciPy's call is the lighter, but only NumPy's lets other threads run
+        upper, failed = lapack.dpotrf(hessian.T, False, False)
+        return None if failed else upper
+    try:
+        return np.linalg.cholesky(hessian.T).T
+    except np.linalg.LinAlgError:
+        return None
 
 
 def dependent_columns(gram: np.ndarray, share: float, trusted: np.ndarray | None = None) -> np.ndarray:

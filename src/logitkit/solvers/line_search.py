@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,28 +11,36 @@ from logitkit.solvers.objective import Point
 _ROUNDING = 1e-9  # ill-conditioned predictors blur the objective by up to this share
 
 
-def line_search(evaluate: Callable[[np.ndarray], Point], start: Point, step: np.ndarray) -> Point | None:
-    """A point that meets the strong Wolfe conditions, trying the whole step first. None if none is lower.
+class Found(NamedTuple):
+    point: Point
+    length: float
+    slope_left: float  # as a share of the slope at the start
+
+
+def line_search(
+    evaluate: Callable[[np.ndarray], Point], start: Point, step: np.ndarray, length: float = 1.0
+) -> Found | None:
+    """A point that meets the strong Wolfe conditions, trying `length` first. None if none is lower.
 
     It leans on slopes, which keep their digits near the optimum where values have lost theirs.
     """
-    slope = float(start.gradient @ step)
-    low, high = (0.0, start.value, slope), None
-    best, length, theta = None, 1.0, start.theta + step
+    slope = float(start.gradient.dot(step))
+    if not slope < 0:
+        return None
+    low, high, best = (0.0, start.value, slope), None, None
     for _ in range(60):
-        point = evaluate(theta)
-        new_slope = float(point.gradient @ step)
+        point = evaluate(start.theta + length * step)
+        new_slope = float(point.gradient.dot(step))
         lower = point.value <= start.value + _ROUNDING * abs(start.value)
         if lower and abs(new_slope) <= -0.9 * slope:
-            return point
+            return Found(point, length, new_slope / slope)
         if lower and new_slope < 0:
-            low, best = (length, point.value, new_slope), point
+            low, best = (length, point.value, new_slope), Found(point, length, new_slope / slope)
         else:
             high = (length, point.value, new_slope)
         length = 4 * length if high is None else _between(low, high)
         if high is not None and not low[0] < length < high[0]:
             break
-        theta = start.theta + length * step
     return best
 
 

@@ -15,26 +15,33 @@ _ROUNDING_FLOOR = 1e-13  # below this share of the objective, a gap that has sto
 
 def newton(objective: Objective, point: Point, goal: Goal) -> Result:
     """Minimise from `point`, which holds its Hessian."""
-    evaluate = partial(objective.at, hessian=True)
     if not len(point.theta):
         return Result(point, point.theta, Status.CONVERGED, 0)
-    earlier, earlier_gap = None, math.inf
+    evaluate = partial(objective.at, hessian=True)
+    earlier, earlier_gap, shortfall = None, math.inf, 0.0
     for steps in range(goal.max_steps + 1):
         assert point.hessian is not None
         factor = Cholesky(point.hessian)
-        step = -factor.solve(point.gradient)
-        gap = -0.5 * float(point.gradient @ step)
+        step = factor.solve(-point.gradient)
+        gap = -0.5 * float(point.gradient.dot(step))
         stuck = earlier_gap / 2 < gap <= _ROUNDING_FLOOR * point.value
         near = gap <= goal.gap(point) or stuck
-        if goal.drift and (near or earlier_gap / 5 < gap <= goal.drift) and earlier is not None:
-            if not (steady(earlier.pivots, factor.pivots) and factor.independent(1e-13)):
-                return Result(point, step, Status.DRIFTING, steps)
-        if near and (goal.trusting or (earlier is not None and steady(earlier.diagonal, factor.diagonal))):
+        suspicious = goal.drift and (near or earlier_gap / 10 < gap <= goal.drift)
+        if (
+            suspicious
+            and earlier
+            and not (steady(earlier.pivots, factor.pivots) and factor.independent(1e-13))
+        ):
+            return Result(point, step, Status.DRIFTING, steps)
+        if near and (goal.trusting or not gap or (earlier and steady(earlier.diagonal, factor.diagonal))):
             return Result(point, step, Status.CONVERGED, steps)
-        following = line_search(evaluate, point, step) if steps < goal.max_steps else None
-        if following is None:
+        # Curvature falls as rows grow certain, so steps fall short, by a share that shrinks with the gap's root.
+        shortfall = min(shortfall * math.sqrt(abs(gap / earlier_gap)), 0.4)
+        found = line_search(evaluate, point, step, 1 / (1 - shortfall)) if steps < goal.max_steps else None
+        if found is None:
             break
-        point, earlier, earlier_gap = following, factor, gap
+        shortfall = max(1 - (1 - found.slope_left) / found.length, 0.0) / max(found.length, 1.0)
+        point, earlier, earlier_gap = found.point, factor, gap
     # No step helps: either rounding hides the last of a negligible gap, or the search has failed.
     arrived = steps < goal.max_steps and gap <= max(goal.gap(point), _ROUNDING_FLOOR * point.value)
     return Result(point, step, Status.CONVERGED if arrived else Status.STOPPED, steps)

@@ -4,7 +4,8 @@ For problems too wide to factorise. Products need only the rows that carry curva
 """
 
 import math
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,16 +19,14 @@ class Curvature(NamedTuple):
     diagonal: np.ndarray
 
 
-class Curved(Objective, Protocol):
-    def curvature(self, theta: np.ndarray) -> Curvature: ...
-
-
-def newton_cg(objective: Curved, point: Point, goal: Goal) -> Result:
+def newton_cg(
+    objective: Objective, point: Point, goal: Goal, curve: Callable[[np.ndarray], Curvature]
+) -> Result:
     """Minimise from `point`. `goal.max_steps` counts products with the Hessian."""
     earlier, budget, gap = None, goal.max_steps, point.value
     steps = 0
     while True:
-        curvature = objective.curvature(point.theta)
+        curvature = curve(point.theta)
         accuracy = min(0.3, (gap / point.value) ** 0.25) if point.value else 0.3
         step, products = conjugate_gradients(curvature, -point.gradient, accuracy, budget)
         budget -= products + 1
@@ -37,13 +36,16 @@ def newton_cg(objective: Curved, point: Point, goal: Goal) -> Result:
             return Result(point, step, Status.CONVERGED, steps)
         if point.value <= goal.drift or (gap <= goal.drift and not steady(earlier, curvature.diagonal)):
             return Result(point, step, Status.DRIFTING, steps)
-        following = line_search(objective.at, point, step)
-        if following is None or budget <= 0:
-            return Result(following or point, step, Status.CONVERGED if near else Status.STOPPED, steps)
-        point, earlier, steps = following, curvature.diagonal, steps + 1
+        if not (found := line_search(objective.at, point, step)):
+            return Result(point, step, Status.CONVERGED if near else Status.STOPPED, steps)
+        if budget <= 0:
+            return Result(found.point, step, Status.STOPPED, steps)
+        point, earlier, steps = found.point, curvature.diagonal, steps + 1
 
 
-def conjugate_gradients(curvature: Curvature, b: np.ndarray, accuracy: float, limit: int) -> tuple[np.ndarray, int]:
+def conjugate_gradients(
+    curvature: Curvature, b: np.ndarray, accuracy: float, limit: int
+) -> tuple[np.ndarray, int]:
     """Solve H x = b until the residual falls to `accuracy` of its size. Gives x and the products used."""
     x, residual = np.zeros_like(b), b.copy()
     direction = curvature.precondition(residual)

@@ -19,7 +19,6 @@ class Point:
     gradient: np.ndarray
     diagonal: np.ndarray | None = None  # of the Hessian, from every row
     hessian: np.ndarray | None = None
-    total_curvature: float = 0.0  # of the rows; comes with the diagonal
 
 
 class Objective(Protocol):
@@ -28,7 +27,9 @@ class Objective(Protocol):
 
 class Status(Enum):
     CONVERGED = auto()
-    DRIFTING = auto()  # little is left to gain, yet the curvature keeps vanishing: the optimum may be infinite
+    DRIFTING = (
+        auto()
+    )  # little is left to gain, yet the curvature keeps vanishing: the optimum may be infinite
     STOPPED = auto()  # out of steps, or no step helps
 
 
@@ -41,6 +42,9 @@ class Result(NamedTuple):
     @property
     def theta(self) -> np.ndarray:
         return self.point.theta + self.step if self.status is Status.CONVERGED else self.point.theta
+
+    def after(self, steps: int) -> "Result":
+        return self._replace(steps=steps + self.steps)
 
     @property
     def value(self) -> float:
@@ -57,11 +61,16 @@ class Goal(NamedTuple):
     relative: float = 0.0  # converged when the gap is this share of the objective,
     absolute: float = 0.0  # or this much
     drift: float = 0.0  # below this gap, vanishing curvature is reported and not followed
+    reach: np.ndarray | None = None  # how far a unit of each parameter moves a usual row
     max_steps: int = 1000
     trusting: bool = False  # believe a small gap at once; for starting values only
 
     def gap(self, point: Point) -> float:
         return max(self.relative * abs(point.value), self.absolute)
+
+    def settled(self, share: float, step: np.ndarray) -> bool:
+        """Among many rows, a small gap can hide a rare column that is still on the move."""
+        return self.reach is None or share < 1e-4 or float(np.abs(step * self.reach).max()) < 1e-3
 
 
 def steady(before: np.ndarray | None, after: np.ndarray | None) -> bool:

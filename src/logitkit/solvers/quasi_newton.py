@@ -10,11 +10,10 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from logitkit.solvers.line_search import line_search
 from logitkit.solvers.objective import Goal, Objective, Operator, Point, Result, Status, steady
-
-_MEMORY = 20
 
 
 class Metric(NamedTuple):
@@ -25,8 +24,15 @@ class Metric(NamedTuple):
 
 
 class Preconditioner(Protocol):
-    cost: float  # of the next `build`, in passes
-    rate: float  # the share of the gap that a step with a fresh metric should leave
+    keeps_history: bool  # whether earlier steps still know more than a fresh metric does
+
+    @property
+    def cost(self) -> float:
+        """Of the next `build`, in passes."""
+
+    @property
+    def rate(self) -> float:
+        """The share of the gap that a step with a fresh metric should leave."""
 
     def build(self, point: Point) -> Metric: ...
 
@@ -35,29 +41,39 @@ Pair = tuple[np.ndarray, np.ndarray, float]  # a step, the gradient's change, an
 
 
 def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner: Preconditioner) -> Result:
-    """Minimise from `point`, which holds its Hessian's diagonal."""
-    evaluate = partial(objective.at, diagonal=True)
-    metric = preconditioner.build(point)
-    history: deque[Pair] = deque(maxlen=_MEMORY)
+    """Minimise from `point`, which holds its Hessian's diagonal if the preconditioner needs it."""
+    history: deque[Pair] = deque(maxlen=20 if len(point.theta) < 20_000 else 5)
     gaps: list[float] = []  # since the metric was built
-    earlier = None
+    rebuild, patience, earlier, doubt = True, 0.3, None, 1.0
     for steps in range(goal.max_steps + 1):
+        if rebuild:
+            metric, gaps, patience = preconditioner.build(point), [], 1.6 * patience
+            if not preconditioner.keeps_history:
+                history.clear()
+            point.diagonal = metric.diagonal if point.diagonal is None else point.diagonal
         step = _direction(point.gradient, history, metric.solve)
-        # Where the metric overstates the curvature of all the rows, it understates the gap as much.
-        doubt = max(1.0, float((metric.diagonal / point.diagonal).max()))
-        gaps.append(-0.5 * float(point.gradient @ step) * doubt)
-        if gaps[-1] <= goal.gap(point) and (steady(earlier, point.diagonal) or not gaps[-1]):
-            return _finish(objective, point, step, steps)
-        if point.value <= goal.drift or (gaps[-1] <= goal.drift and not steady(earlier, point.diagonal)):
+        gap, target = -0.5 * float(point.gradient @ step), goal.gap(point)
+        if point.diagonal is not None:
+            # Where the metric overstates the curvature of all the rows, it understates the gap as much.
+            doubt = max(1.0, float((metric.diagonal / point.diagonal).max()))
+            calm = steady(earlier, point.diagonal)
+            if gap * doubt <= target and ((calm and goal.settled(gap / target, step)) or not gap):
+                return Result(point, np.zeros_like(step), Status.CONVERGED, steps)
+            if gap * doubt <= goal.drift and earlier is not None and not calm:
+                return Result(point, step, Status.DRIFTING, steps)
+        if point.value <= goal.drift:
             return Result(point, step, Status.DRIFTING, steps)
-        if _worth_rebuilding(gaps, goal.gap(point), preconditioner):
-            metric = preconditioner.build(point)
-            history.clear()
-            step = -metric.solve(point.gradient)
-            gaps = [-0.5 * float(point.gradient @ step)]
-        following = line_search(evaluate, point, step) if steps < goal.max_steps else None
-        if following is None:
+        gaps.append(gap)
+        rate = _recent_rate(gaps)
+        rebuild = len(gaps) >= patience * preconditioner.cost and _worth_rebuilding(
+            gap, target, rate, preconditioner
+        )
+        rebuild |= gap * 100 <= target and doubt > 100
+        # The diagonal costs extra, so it is asked for only to build on, or to confirm the last two steps.
+        wanted = rebuild or gap * min(rate or 0.0, 0.5) ** 2 <= target
+        if not (found := line_search(partial(objective.at, diagonal=wanted), point, step)):
             break
+        following = found.point
         moved, change = following.theta - point.theta, following.gradient - point.gradient
         if (product := float(moved @ change)) > 0:
             history.append((moved, change, product))
@@ -70,28 +86,25 @@ def _direction(gradient: np.ndarray, history: deque[Pair], solve: Operator) -> n
     step, weights = -gradient, []
     for moved, change, product in reversed(history):
         weights.append(moved @ step / product)
-        step -= weights[-1] * change
+        step = daxpy(change, step, a=-weights[-1])
     step = solve(step)
     if history:
         _, change, product = history[-1]
         step *= product / (change @ solve(change))
     for (moved, change, product), weight in zip(history, reversed(weights), strict=True):
-        step += (weight - change @ step / product) * moved
+        step = daxpy(moved, step, a=weight - change @ step / product)
     return step
 
 
-def _worth_rebuilding(gaps: list[float], target: float, preconditioner: Preconditioner) -> bool:
-    if len(gaps) - 1 < max(1.0, preconditioner.cost / 2):  # so that building never takes most of the time
-        return False
-    if not 0 < gaps[-1] < math.inf or not gaps[0] > 0:
-        return True
+def _recent_rate(gaps: list[float]) -> float | None:
     span = min(len(gaps) - 1, 3)
-    rate = min((gaps[-1] / gaps[-1 - span]) ** (1 / span), 0.95)
-    to_go = math.log(max(gaps[-1] / target, 1.0))
+    if not span or not min(gaps[-1], gaps[-1 - span]) > 0:
+        return None
+    return min((gaps[-1] / gaps[-1 - span]) ** (1 / span), 0.95)
+
+
+def _worth_rebuilding(gap: float, target: float, rate: float | None, preconditioner: Preconditioner) -> bool:
+    if rate is None or gap * rate <= target:
+        return False
+    to_go = math.log(gap * rate / target)
     return to_go / -math.log(rate) > preconditioner.cost + to_go / -math.log(preconditioner.rate)
-
-
-def _finish(objective: Objective, point: Point, step: np.ndarray, steps: int) -> Result:
-    """Take the step already worked out, but only on the evidence of every row."""
-    last = objective.at(point.theta + step)
-    return Result(last if last.value <= point.value else point, np.zeros_like(step), Status.CONVERGED, steps + 1)

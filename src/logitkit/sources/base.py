@@ -1,7 +1,7 @@
 """What every home of rows offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from logitkit.matrix import Matrix
@@ -23,7 +23,7 @@ class Source(ABC):
     def derive(self, function: Callable[[Any], Any]) -> "Source":
         """A source whose parts are `function` of these, and stay where these are."""
 
-    def sum(self, function: Callable[[Any], tuple[Any, ...]]) -> list[Any]:
+    def sum(self, function: Callable[[Any], tuple[Any, ...]]) -> Sequence[Any]:
         """The totals of the numbers or fresh arrays that `function` gives for each part."""
         first, *others = self.map(function)
         totals = list(first)

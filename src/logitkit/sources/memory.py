@@ -1,7 +1,6 @@
 """Rows in this process's memory, one part for each thread."""
 
-from collections.abc import Callable
-from copy import copy
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from logitkit.kernels.threads import parallel_map, thread_count
@@ -23,7 +22,10 @@ class Memory(Source):
     def map(self, function: Callable[[Any], T]) -> list[T]:
         return parallel_map(function, self.parts)
 
+    def sum(self, function: Callable[[Any], tuple[Any, ...]]) -> Sequence[Any]:
+        return function(self.parts[0]) if len(self.parts) == 1 else super().sum(function)
+
     def derive(self, function: Callable[[Any], Any]) -> "Memory":
-        derived = copy(self)
-        derived.parts = self.map(function)
+        derived = object.__new__(Memory)
+        derived.__dict__ = self.__dict__ | {"parts": self.map(function)}
         return derived

@@ -32,7 +32,7 @@ class Rows:
     @property
     def blocks(self) -> list["Rows"]:
         """Views that fit the processor's cache."""
-        return [self] if len(self) <= self.X.block_rows else self._blocks
+        return [self] if self.X.shape[0] <= self.X.block_rows else self._blocks
 
     @cached_property
     def _blocks(self) -> list["Rows"]:

@@ -1,0 +1,155 @@
+"""The fitting problems that the speed goal is stated on, and their common objective.
+
+`make(name, seed, scale)` is deterministic. Tune on one seed and scale; report on others.
+The last four are real data, the same at every seed and scale.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit, logsumexp
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@dataclass(frozen=True)
+class Problem:
+    X: Any  # ndarray, CSR matrix or pandas frame
+    y: np.ndarray
+    C: float = 1.0
+    l1_ratio: float = 0.0
+
+    def matrix(self) -> Any:
+        """X as numbers: a frame's numeric columns, then every level of each category."""
+        if not hasattr(self.X, "select_dtypes"):
+            return self.X
+        rows = len(self.X)
+        blocks = [sp.csr_matrix(self.X.select_dtypes("number").to_numpy())]
+        for _, column in self.X.select_dtypes("category").items():
+            parts = (np.ones(rows), column.cat.codes.to_numpy(), np.arange(rows + 1))
+            blocks.append(sp.csr_matrix(parts, shape=(rows, len(column.cat.categories))))
+        return sp.hstack(blocks, format="csr")
+
+    def objective(self, coef: np.ndarray, intercept: np.ndarray) -> float:
+        """scikit-learn's objective divided by the row count, in float64."""
+        coef = np.atleast_2d(np.asarray(coef, dtype=np.float64))
+        z = self.matrix() @ coef.T + np.ravel(intercept)
+        if len(coef) == 1:
+            loss = np.logaddexp(0.0, (1 - 2 * self.y) * z[:, 0])
+        else:
+            loss = logsumexp(z, axis=1) - z[np.arange(len(z)), self.y]
+        ridge, lasso = (coef**2).sum() / 2, np.abs(coef).sum()
+        penalty = (1 - self.l1_ratio) * ridge + self.l1_ratio * lasso
+        return float((loss.sum() + penalty / self.C) / len(loss))
+
+
+def _correlated(rng: np.random.Generator, rows: int, cols: int, decay: float) -> np.ndarray:
+    """Unit-variance columns whose covariance has eigenvalues falling as k ** -decay."""
+    rotation = np.linalg.qr(rng.standard_normal((cols, cols)))[0]
+    mix = np.arange(1, cols + 1)[:, None] ** (-decay / 2) * rotation
+    return rng.standard_normal((rows, cols)) @ (mix / np.linalg.norm(mix, axis=0))
+
+
+def _labels(rng: np.random.Generator, z: np.ndarray, spread: float, shift: float) -> np.ndarray:
+    return (rng.random(len(z)) < expit((z - z.mean()) / z.std() * spread + shift)).astype(np.int64)
+
+
+def _table(rng: np.random.Generator, rows: int, cols: int, raw: bool) -> Problem:
+    X = _correlated(rng, rows, cols, decay=1.0)
+    X[:, ::5] = np.exp(0.7 * X[:, ::5])  # amounts
+    X[:, 1::5] = X[:, 1::5] > 1.0  # flags
+    X = (X - X.mean(0)) / X.std(0)
+    y = _labels(rng, X @ rng.standard_normal(cols), spread=2.0, shift=-1.5)
+    if raw:
+        X = (X + rng.uniform(0, 4, cols)) * 10 ** rng.uniform(-1, 3, cols)
+    return Problem(X, y)
+
+
+def _text(rng: np.random.Generator, rows: int, words: int, l1_ratio: float, C: float) -> Problem:
+    row = np.repeat(np.arange(rows), rng.lognormal(4.3, 0.6, rows).astype(int) + 1)
+    zipf = 1.0 / (np.arange(words) + 10.0)
+    word = rng.permutation(words)[rng.choice(words, len(row), p=zipf / zipf.sum())]
+    X = sp.csr_matrix((np.ones(len(row)), (row, word)), shape=(rows, words))
+    X.data *= np.log(rows / (1.0 + X.getnnz(axis=0)))[X.indices] + 1
+    X.data /= np.repeat(sp.linalg.norm(X, axis=1), np.diff(X.indptr))
+    truth = rng.standard_normal(words) * (rng.random(words) < 0.05)
+    return Problem(X, _labels(rng, X @ truth, spread=4.0, shift=0.0), C, l1_ratio)
+
+
+def _embeddings(rng: np.random.Generator, rows: int, cols: int) -> Problem:
+    X = (_correlated(rng, rows, cols, decay=1.0) + rng.normal(0, 0.5, cols)).astype(np.float32)
+    return Problem(X, _labels(rng, X @ rng.standard_normal(cols), spread=4.0, shift=0.0))
+
+
+def _categories(rng: np.random.Generator, rows: int) -> Problem:
+    import pandas as pd
+
+    numbers = _correlated(rng, rows, 8, decay=1.0)
+    frame = pd.DataFrame(numbers).add_prefix("x")
+    z = numbers @ rng.normal(0, 0.4, 8)
+    for k, levels in enumerate((2, 5, 12, 30, 50, 100, 300, 500)):
+        share = 1.0 / np.arange(1, levels + 1)
+        codes = rng.choice(levels, rows, p=share / share.sum())
+        frame[f"c{k}"] = pd.Categorical.from_codes(codes, [f"v{i:03}" for i in range(levels)])
+        z += rng.normal(0, 0.5, levels)[codes]
+    return Problem(frame, _labels(rng, z, spread=1.5, shift=-2.0))
+
+
+def _classes(rng: np.random.Generator, rows: int, cols: int, classes: int) -> Problem:
+    X = _correlated(rng, rows, cols, decay=1.2)
+    z = X @ rng.standard_normal((cols, classes))
+    return Problem(X, np.argmax(z / z.std() * 4 + rng.gumbel(size=z.shape), axis=1))
+
+
+def _wide(rng: np.random.Generator, rows: int, cols: int) -> Problem:
+    X = rng.standard_normal((rows, cols))
+    for j in range(1, cols):
+        X[:, j] = 0.6 * X[:, j - 1] + 0.8 * X[:, j]
+    signal = X[:, rng.choice(cols, 30, replace=False)] @ rng.standard_normal(30)
+    return Problem(X, _labels(rng, signal, spread=4.0, shift=0.0), C=0.1, l1_ratio=1.0)
+
+
+def _real_table(name: str) -> Problem:
+    import pandas as pd
+
+    frame = pd.read_parquet(DATA / name)
+    y = frame.pop("y").to_numpy(np.int64)
+    numbers = frame.select_dtypes("number").astype(float)
+    return Problem(numbers.join(frame.drop(columns=numbers.columns).astype("category")), y)
+
+
+def _sms() -> Problem:
+    path = DATA / "sms_spam.npz"
+    return Problem(sp.csr_matrix(sp.load_npz(path), dtype=float), np.load(path)["y"].astype(np.int64))
+
+
+def _mnist() -> Problem:
+    arrays = np.load(DATA / "mnist_5k.npz")
+    return Problem(arrays["X"] / 255.0, arrays["y"].astype(np.int64))
+
+
+WORKLOADS: dict[str, Callable[[np.random.Generator, float], Problem]] = {
+    "small": lambda rng, s: _table(rng, int(1_000 * s), 10, raw=True),
+    "tall-raw": lambda rng, s: _table(rng, int(1_000_000 * s), 50, raw=True),
+    "tall-scaled": lambda rng, s: _table(rng, int(500_000 * s), 100, raw=False),
+    "embeddings": lambda rng, s: _embeddings(rng, int(100_000 * s), 768),
+    "categories": lambda rng, s: _categories(rng, int(1_000_000 * s)),
+    "classes": lambda rng, s: _classes(rng, int(60_000 * s), 200, 10),
+    "text-l2": lambda rng, s: _text(rng, int(200_000 * s), 100_000, l1_ratio=0.0, C=10.0),
+    "text-l1": lambda rng, s: _text(rng, int(200_000 * s), 100_000, l1_ratio=1.0, C=1.0),
+    "wide-l1": lambda rng, s: _wide(rng, int(1_000 * s), 20_000),
+    "adult": lambda rng, s: _real_table("adult.parquet"),
+    "flights": lambda rng, s: _real_table("flights.parquet"),
+    "sms": lambda rng, s: _sms(),
+    "mnist": lambda rng, s: _mnist(),
+}
+
+
+def make(name: str, seed: int = 0, scale: float = 1.0) -> Problem:
+    return WORKLOADS[name](np.random.default_rng(seed), scale)

@@ -1,0 +1,42 @@
+"""A start for sparse problems with more columns than rows, found in the dual, where each row has one unknown.
+
+Such rows are nearly orthogonal, so correcting them one at a time converges in a few sweeps, where
+primal methods wander. The primal solver then checks and finishes the answer as usual.
+"""
+
+import numpy as np
+
+from logitkit.engine.likelihood import Likelihood
+from logitkit.kernels import dual
+from logitkit.matrix.sparse import Sparse
+from logitkit.sources import Memory
+
+_SWEEPS = 40
+
+
+def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> np.ndarray | None:
+    """None where the dual does not suit the problem."""
+    source, X, ridge = objective.source, objective.source.layout, objective.ridge[1:]
+    if not (isinstance(source, Memory) and isinstance(X, Sparse) and 2 * source.rows <= X.shape[1]):
+        return None
+    rows, intercept = source.data, objective.is_free[0].any()
+    if objective.family.outputs or rows.offset is not None or rows.y.dtype.kind == "f":
+        return None
+    if not 0 < ridge.min() == ridge.max() or not objective.is_free[1:].all():
+        return None
+    reach = (np.ones(len(rows)) if rows.weights is None else rows.weights) / ridge[0]
+    norms, side = X.row_squares(), 2.0 * rows.y - 1
+    lift = 0.01 * float(np.median(norms)) * intercept
+    coef, odds, imbalance = objective.coef(theta).copy(), np.full(len(rows), -40.0), 0.0
+    rng, order, gains = np.random.default_rng(0), np.flatnonzero(reach), []
+    for sweep in range(_SWEEPS):
+        rng.shuffle(order)
+        gain, pull = dual.ascend(X.spans, X.indices, X.data, order, side, reach, norms, lift, odds, coef)
+        # A free intercept means that the rows' pulls must cancel: this is the multiplier's update.
+        imbalance += pull
+        coef[0] += lift * imbalance
+        gains.append(abs(gain))
+        slow = sweep >= 6 and not gains[-1] < 0.5 * gains[-4]
+        if slow or gains[-1] <= 0.3 * tolerance * (coef[1:] @ coef[1:]):
+            break
+    return objective.theta(coef) if gains[-1] < 1e-3 * (coef[1:] @ coef[1:]) else None

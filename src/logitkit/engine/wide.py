@@ -1,0 +1,95 @@
+"""Curvature for problems too wide to factorise: the Hessian's diagonal, and products with it."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from logitkit.engine.likelihood import Likelihood
+from logitkit.engine.sampling import by_curvature
+from logitkit.families import Family, Terms
+from logitkit.matrix import Matrix
+from logitkit.solvers import Curvature, Metric, Point
+from logitkit.sources import Rows
+
+Bent = list[tuple[Matrix, Terms]]  # a part's blocks, each with its curvature
+_KEEP_FROM = 1 / 20  # of the mean curvature; flatter rows are sampled
+
+
+class CenteredDiagonal:
+    """A preconditioner: the diagonal once the columns are centred, which frees them from the intercept."""
+
+    cost, rate, keeps_history = 1.5, 0.7, True
+
+    def __init__(self, objective: Likelihood) -> None:
+        self.objective = objective
+
+    def build(self, point: Point) -> Metric:
+        objective = self.objective
+        moments = objective.source.sum(partial(_fresh_moments, objective.family, objective.coef(point.theta)))
+        return _centered_diagonal(objective, *moments)
+
+
+def hessian_products(objective: Likelihood, theta: np.ndarray) -> Curvature:
+    family = objective.family
+    bent = objective.source.derive(partial(_bend, family, objective.coef(theta)))
+    metric = _centered_diagonal(objective, *bent.sum(partial(_moments, len(objective.held))))
+
+    def times(vector: np.ndarray) -> np.ndarray:
+        change = objective.spread(vector)
+        (product,) = bent.sum(partial(_product, family, change))
+        return objective.theta(product.ravel() + objective.ridge * change.ravel())
+
+    return Curvature(times, metric.solve, metric.diagonal)
+
+
+def _centered_diagonal(objective: Likelihood, sums: np.ndarray, squares: np.ndarray) -> Metric:
+    size, classes = len(sums), objective.held.size // len(sums)
+    means = sums / sums[0] if objective.is_free[0].any() and sums[0] > 0 else np.zeros(size)
+    means[0] = 0.0
+    spread = np.maximum(squares - means * sums, 1e-12 * squares) / classes + objective.ridge[::classes]
+    inverse = 1 / np.where(spread > 0, spread, 1.0)
+    scaled_means = means * inverse
+    if objective.family.outputs:
+        inverse = inverse[:, None]
+
+    def solve(gradient: np.ndarray) -> np.ndarray:
+        pull = objective.spread(gradient)
+        step = pull * inverse
+        step -= np.multiply.outer(scaled_means, pull[0])
+        step[0] -= means @ step
+        return objective.theta(step)
+
+    return Metric(solve, objective.diagonal(squares))
+
+
+def _bend(family: Family, coef: np.ndarray, part: Rows) -> Bent:
+    bent = []
+    for block in part.blocks:
+        z = block.predictor(coef)
+        terms = family.terms(z.copy(), block)
+        if not block.X.takes_views:
+            bent.append((block.X, terms))
+            continue
+        for rows, factors in by_curvature(terms.curvature, 1 / _KEEP_FROM, len(block)):
+            curved = block.reweighted(rows, factors)
+            bent.append((curved.X, family.terms(z[rows], curved)))
+    return bent
+
+
+def _moments(size: int, part: Iterable[tuple[Matrix, Terms]]) -> tuple[np.ndarray, np.ndarray]:
+    sums, squares = np.zeros(size), np.zeros(size)
+    for X, terms in part:
+        X.add_transposed(terms.curvature, sums, terms.curvature, squares)
+    return sums, squares
+
+
+def _fresh_moments(family: Family, coef: np.ndarray, part: Rows) -> tuple[np.ndarray, np.ndarray]:
+    return _moments(len(coef), ((b.X, family.terms(b.predictor(coef), b)) for b in part.blocks))
+
+
+def _product(family: Family, change: np.ndarray, part: Bent) -> tuple[np.ndarray]:
+    product = np.zeros(change.shape)
+    for X, terms in part:
+        X.add_transposed(family.curve(terms, X.times(change)), product)
+    return (product,)
