@@ -43,7 +43,7 @@ def fit_quietly(*args, **options):
         return lk.fit(*args, **options)
 
 
-@settings(max_examples=300)
+@settings(max_examples=400)
 @given(
     seed=st.integers(0, 10**6), rows=st.integers(8, 60), columns=st.integers(1, 6), classes=st.integers(2, 3)
 )

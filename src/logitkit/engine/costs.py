@@ -39,6 +39,10 @@ class Costs:
         )
 
     @property
+    def hessian_fits(self) -> bool:
+        return self.parameters <= MAX_HESSIAN
+
+    @property
     def newton_is_cheap(self) -> bool:
         """Whether exact Hessians take less time than the bookkeeping of doing without them."""
         return self.hessian(self.rows) * self.pass_time < 400_000

@@ -36,6 +36,12 @@ class NullSpace:
         direction[self.dependent] = amounts
         return direction
 
+    def any_direction(self) -> np.ndarray:
+        """One that moves every row which some direction in the space moves."""
+        return self.combine(
+            np.random.default_rng(0).uniform(1, 2, self.dependent.sum()) / self.scale[self.dependent]
+        )
+
     def project(self, theta: np.ndarray) -> np.ndarray:
         if self.basis is None:
             return theta * self.dependent

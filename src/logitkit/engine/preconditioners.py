@@ -16,6 +16,7 @@ from logitkit.sources import Rows
 
 _SINGLE_PRECISION_FROM = 64  # columns; below this the product is not where the time goes
 _SINGLE_PRECISION_SHARE = 1e-4  # of its curvature that each column must keep, for seven digits to be enough
+_SAMPLE_SHARE = 1e-7  # with less, the rows that tell two columns apart may be among those left out
 _STRETCH = 2**18  # curvatures held at once
 
 
@@ -29,16 +30,21 @@ class _Sampled(ABC):
         self.rough = costs.size >= _SINGLE_PRECISION_FROM
 
     def build(self, point: Point) -> Metric:
-        metric, sound = self._build(point)
-        if self.rough and not sound:
-            self.rough = False
-            return self.build(point)
-        self.rows *= 2
-        return metric
+        while True:
+            metric, factors = self._build(point)
+            if self.rough and not all(factor.independent(_SINGLE_PRECISION_SHARE) for factor in factors):
+                self.rough = False
+            elif self.rows < self.costs.rows and not all(
+                factor.independent(_SAMPLE_SHARE) for factor in factors
+            ):
+                self.rows = self.costs.rows**2
+            else:
+                self.rows *= 2
+                return metric
 
     @abstractmethod
-    def _build(self, point: Point) -> tuple[Metric, bool]:
-        """The metric, and whether it is far enough from singular for single precision."""
+    def _build(self, point: Point) -> tuple[Metric, list[Cholesky]]:
+        """The metric, and the factors behind it."""
 
 
 class SampledHessian(_Sampled):
@@ -57,26 +63,28 @@ class SampledHessian(_Sampled):
         return min(0.5, 0.01 + 1.5 * self.costs.parameters * max(1 / self.rows - 1 / self.costs.rows, 0))
 
     def build(self, point: Point) -> Metric:
-        if self.first is None:
-            return super().build(point)
-        hessian, self.first = self.first, None
-        return self._factorise(hessian, point)[0]
+        if self.first is not None:
+            (metric, (factor,)), self.first = self._factorise(self.first, point), None
+            if factor.independent(_SAMPLE_SHARE):
+                return metric
+            self.rough, self.rows = False, self.costs.rows
+        return super().build(point)
 
-    def _build(self, point: Point) -> tuple[Metric, bool]:
+    def _build(self, point: Point) -> tuple[Metric, list[Cholesky]]:
         objective = self.objective
         task = partial(
             _half_grams, objective.family, objective.coef(point.theta), self.rows / self.costs.rows
         )
         return self._factorise(objective.hessian(*objective.source.sum(partial(task, self.rough))), point)
 
-    def _factorise(self, hessian: np.ndarray, point: Point) -> tuple[Metric, bool]:
+    def _factorise(self, hessian: np.ndarray, point: Point) -> tuple[Metric, list[Cholesky]]:
         assert point.diagonal is not None
         diagonal = hessian.ravel()[:: len(hessian) + 1]
         believed = self.objective.by_column(diagonal)
         missed = _missed(believed, point.diagonal)
         diagonal += self.objective.per_coefficient(missed)
         factor = Cholesky(hessian)
-        return Metric(factor.solve, believed + missed), factor.independent(_SINGLE_PRECISION_SHARE)
+        return Metric(factor.solve, believed + missed), [factor]
 
 
 class ClassBlocks(_Sampled):
@@ -91,7 +99,7 @@ class ClassBlocks(_Sampled):
     def cost(self) -> float:
         return self.costs.class_blocks(min(self.rows, self.costs.rows / 3))
 
-    def _build(self, point: Point) -> tuple[Metric, bool]:
+    def _build(self, point: Point) -> tuple[Metric, list[Cholesky]]:
         assert point.diagonal is not None
         objective, free = self.objective, self.objective.is_free
         coef = objective.coef(point.theta)
@@ -122,8 +130,7 @@ class ClassBlocks(_Sampled):
                 step[free[:, k], k] = factor.solve(pull[free[:, k], k])
             return objective.theta(step - step.mean(axis=1, keepdims=True) if objective.symmetric else step)
 
-        sound = all(factor.independent(_SINGLE_PRECISION_SHARE) for factor in factors)
-        return Metric(solve, (believed + missed) * free.any(axis=1)), sound
+        return Metric(solve, (believed + missed) * free.any(axis=1)), factors
 
 
 def _missed(believed: np.ndarray, true: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ direction undetermined, so it lies in their null space. That space is small, and
 is nearly always the one the solver has taken; a linear programme settles the other cases.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -17,16 +17,8 @@ from logitkit.families import Family
 from logitkit.sources import Rows
 
 _CERTAIN = 40.0  # a margin at which a probability rounds to 1
+_EXCLUDED = 1e12  # the margin, given through the offset, of outcomes that an earlier direction ruled out
 _MAX_PROGRAMME = 50_000  # constraints
-
-
-@dataclass
-class Separation:
-    coef: np.ndarray  # moved along the direction until the separated rows are certain
-    signs: np.ndarray  # of the infinite coefficients, for the columns as given
-    held: np.ndarray  # with these fixed, the remaining rows determine the others
-    rows: int  # how many have an outcome ruled out
-    complete: bool
 
 
 @dataclass
@@ -38,7 +30,10 @@ class _Direction:
     level: float
 
     def margins(self, block: Rows) -> np.ndarray:
+        """Zero where a row has no weight, or the rival is already ruled out."""
         margins = self.family.margins(block.X.times(self.coef), block.y)
+        if block.offset is not None:
+            margins[_excluded(self.family, block)] = 0.0
         return margins if block.weights is None else margins * (block.weights > 0)[:, None]
 
     def favours(self, block: Rows) -> np.ndarray:
@@ -48,67 +43,88 @@ class _Direction:
         return np.abs(self.margins(block)) > self.level
 
 
-def complete_separation(data: Data, objective: Likelihood, theta: np.ndarray) -> Separation | None:
+@dataclass
+class Split:
+    """A separating direction of `objective`, and the null space of the rows that it leaves level."""
+
+    objective: Likelihood
+    direction: _Direction
+    space: NullSpace
+
+    def remainder(self, coef: np.ndarray) -> Likelihood:
+        """The objective in the limit along the direction, over the coefficients that it still determines."""
+        held = self.objective.holding(coef, self.objective.spread(self.space.dependent) > 0)
+        return replace(held, source=held.source.derive(partial(_exclude, self.direction)))
+
+
+@dataclass
+class Separation:
+    coef: np.ndarray  # moved along the directions until the separated rows are certain
+    signs: np.ndarray  # of the infinite coefficients, for the columns as given
+    rows: int  # how many have an outcome ruled out
+
+
+def complete_split(data: Data, objective: Likelihood, theta: np.ndarray) -> Split | None:
     """If `theta` puts every row on its own side, it is the proof."""
     direction = _Direction(objective.family, objective.spread(theta), 0.0)
     (pairs,) = objective.source.sum(partial(_count_favoured, direction))
     if pairs < data.counted * (max((2, *objective.family.outputs)) - 1):
         return None
-    free = objective.is_free
-    return _separation(data, objective, objective.coef(theta), direction, free, free, complete=True)
+    return Split(
+        objective,
+        direction,
+        NullSpace(np.ones(len(theta), bool), None, objective.per_coefficient(data.scale)),
+    )
 
 
-def find_separation(
-    data: Data, objective: Likelihood, theta: np.ndarray, step: np.ndarray
-) -> Separation | None:
-    """`step` is the solver's next move from `theta`, shaped like the coefficients."""
-    family = objective.family
-    if complete := complete_separation(data, objective, theta):
+def find_split(data: Data, objective: Likelihood, theta: np.ndarray, step: np.ndarray) -> Split | None:
+    """`step` is the solver's next move from `theta`."""
+    if complete := complete_split(data, objective, theta):
         return complete
-    coef, scale = objective.coef(theta), objective.per_coefficient(data.scale)
+    family, scale = objective.family, objective.per_coefficient(data.scale)
 
-    def along(vector: np.ndarray) -> _Direction:
-        return _Direction(family, objective.spread(vector), 1e-9 * float(np.abs(vector) @ scale))
+    def along(vector: np.ndarray, level: float = 1e-9) -> _Direction:
+        return _Direction(family, objective.spread(vector), level * float(np.abs(vector) @ scale))
 
-    rising, decided = _Direction(family, step, 0.05), _Direction(family, coef, 15.0)
-    space = null_space(data, objective, partial(_either, rising, decided))
+    rising, decided = (
+        _Direction(family, objective.spread(step), 0.05),
+        _Direction(family, objective.coef(theta), 15.0),
+    )
+    space = null_space(data, objective, partial(_ruled_out, family, (rising, decided)))
     if not space.dependent.any():
         return None
-    amounts = np.random.default_rng(0).uniform(1, 2, space.dependent.sum())
-    probe, direction = along(space.combine(amounts / scale[space.dependent])), along(space.project(theta))
+    probe, direction = along(space.any_direction()), along(space.project(theta))
     touched, failed = objective.source.sum(partial(_count_failures, probe, direction))
     if failed:
         if space.basis is None or touched > _MAX_PROGRAMME:
             return None
-        direction = along(space.combine(_widest_direction(objective, space, probe)))
-        space = null_space(data, objective, direction.favours)
-    if not touched or not space.dependent.any():
-        return None
-    held = objective.spread(space.dependent) > 0
-    return _separation(data, objective, coef, direction, _undetermined(data, objective, space), held)
+        vector = space.combine(_widest_direction(objective, space, probe))
+        space = null_space(data, objective, partial(_ruled_out, family, (along(vector, 1e-7),)))
+        direction = along(space.project(vector))
+    return Split(objective, direction, space) if touched and space.dependent.any() else None
 
 
-def _separation(
-    data: Data,
-    objective: Likelihood,
-    coef: np.ndarray,
-    direction: _Direction,
-    infinite: np.ndarray,
-    held: np.ndarray,
-    complete: bool = False,
-) -> Separation:
-    rows, distances = zip(
-        *objective.source.map(partial(_distance_to_certainty, coef, direction)), strict=True
-    )
-    signs = np.where(data.uncentered(direction.coef) < 0, -1, 1) * infinite
-    return Separation(coef + max(distances) * direction.coef, signs, held, int(sum(rows)), complete)
+def conclude(data: Data, splits: list[Split], rest: Likelihood, coef: np.ndarray) -> Separation:
+    """Each split is of the remainder of the one before, and `coef` is the optimum of `rest`, the last remainder."""
+    whole, space, family = splits[0].objective, splits[0].space, rest.family
+    if len(splits) > 1:
+        space = null_space(data, replace(whole, source=rest.source), partial(_ruled_out, family, ()))
+    signs = np.ones(coef.shape, np.int8)
+    for split in reversed(
+        splits
+    ):  # a later direction may set back the rows of an earlier one, never the reverse
+        distance = max(split.objective.source.map(partial(_distance_to_certainty, coef, split.direction)))
+        coef = coef + distance * split.direction.coef
+        moves = data.uncentered(split.direction.coef)
+        signs = np.where((np.abs(moves).T * data.scale).T > split.direction.level, np.sign(moves), signs)
+    (rows,) = rest.source.sum(partial(_count_excluded, family))
+    return Separation(coef, (signs * _undetermined(data, whole, space)).astype(np.int8), int(rows))
 
 
 def _undetermined(data: Data, objective: Likelihood, space: NullSpace) -> np.ndarray:
     """The coefficients that move in the null space. The intercept's part depends on the centring."""
     moving = space.dependent if space.basis is None else space.basis.any(axis=1)
-    amounts = np.random.default_rng(1).uniform(1, 2, space.dependent.sum())
-    probe = objective.spread(space.combine(amounts / space.scale[space.dependent]))
+    probe = objective.spread(space.any_direction())
     undetermined = objective.spread(moving) > 0
     rounding = 1e-9 * (np.abs(probe[0]) + np.abs(data.center) @ np.abs(probe[1:]))
     undetermined[0] = np.abs(data.uncentered(probe)[0]) > rounding
@@ -136,8 +152,25 @@ def _widest_direction(objective: Likelihood, space: NullSpace, probe: _Direction
     return answer.x[:size] / units if answer.success and answer.fun < -0.5 else np.zeros(size)
 
 
-def _either(first: _Direction, second: _Direction, block: Rows) -> np.ndarray:
-    return first.favours(block) | second.favours(block)
+def _excluded(family: Family, block: Rows) -> np.ndarray:
+    offset = np.zeros((len(block), *family.outputs)) if block.offset is None else block.offset
+    return family.margins(offset, block.y) > _EXCLUDED / 2
+
+
+def _ruled_out(family: Family, directions: tuple[_Direction, ...], block: Rows) -> np.ndarray:
+    return np.logical_or.reduce(
+        [_excluded(family, block), *(direction.favours(block) for direction in directions)]
+    )
+
+
+def _exclude(direction: _Direction, part: Rows) -> Rows:
+    ruled_out = np.concatenate([direction.favours(block) for block in part.blocks])
+    offset = _EXCLUDED * np.sign(direction.family.undecided(ruled_out, part.y))
+    return replace(part, offset=offset if part.offset is None else offset + part.offset)
+
+
+def _count_excluded(family: Family, part: Rows) -> tuple[int]:
+    return (np.count_nonzero(_excluded(family, part).any(axis=1)),)
 
 
 def _count_favoured(direction: _Direction, part: Rows) -> tuple[int]:
@@ -160,12 +193,11 @@ def _touched_margins(probe: _Direction, axes: list[_Direction], part: Rows) -> n
     return np.column_stack([axis.margins(chosen)[touched[rows]] for axis in axes])
 
 
-def _distance_to_certainty(coef: np.ndarray, direction: _Direction, part: Rows) -> tuple[int, float]:
-    rows, distance = 0, 0.0
+def _distance_to_certainty(coef: np.ndarray, direction: _Direction, part: Rows) -> float:
+    distance = 0.0
     for block in part.blocks:
         gains = direction.margins(block)
         if (favoured := gains > direction.level).any():
-            rows += np.count_nonzero(favoured.any(axis=1))
             margins = direction.family.margins(block.predictor(coef), block.y)
             distance = max(distance, ((_CERTAIN - margins[favoured]) / gains[favoured]).max())
-    return rows, distance
+    return distance

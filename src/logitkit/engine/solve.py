@@ -89,13 +89,13 @@ def _solution(data: Data, objective: Likelihood, result: Result) -> Solution:
 
 def _unpenalised(data: Data, maximum: Maximum, names: Sequence[str], covariance: bool) -> Solution:
     solution = _solution(data, maximum.objective, maximum.result)
-    solution.aliased = maximum.aliased
+    solution.aliased, solution.rank = maximum.aliased, maximum.rank
     if maximum.aliased.any():
         solution.warnings.append(report.collinearity_warning(names, maximum.aliased))
     if found := maximum.separation:
-        solution.infinite = found.signs
-        solution.rank += int(found.held.sum())
-        solution.warnings.append(report.separation_warning(names, found.signs, found.rows, found.complete))
+        solution.coef, solution.infinite = data.uncentered(found.coef), found.signs
+        complete = not len(maximum.result.theta) and not solution.loss
+        solution.warnings.append(report.separation_warning(names, found.signs, found.rows, complete))
     if covariance:
         solution.covariance = _covariance(data, maximum, solution)
     return solution

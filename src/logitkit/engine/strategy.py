@@ -25,6 +25,7 @@ class Start(NamedTuple):
     theta: np.ndarray
     hessian: np.ndarray | None = None  # a rough one
     sample: Likelihood | None = None  # the objective on the sample that gave these
+    value: float = math.inf  # and its value there
 
 
 def leap(data: Data, objective: Likelihood, point: Point) -> Point:
@@ -63,7 +64,7 @@ def warm_start(data: Data, objective: Likelihood, theta: np.ndarray) -> Start:
         return Start(theta)
     assert result.point.hessian is not None
     result.point.hessian[np.diag_indices(len(theta))] -= objective.per_coefficient(prior)
-    return Start(result.theta, result.point.hessian, sample)
+    return Start(result.theta, result.point.hessian, sample, result.point.value)
 
 
 def minimise(data: Data, objective: Likelihood, start: Start, goal: Goal, exact: bool = False) -> Result:
@@ -72,7 +73,7 @@ def minimise(data: Data, objective: Likelihood, start: Start, goal: Goal, exact:
     if costs.newton_is_cheap:
         return newton(objective, leap(data, objective, objective.first(start.theta, hessian=True)), goal)
     result = approach(data, objective, start, goal)
-    if (result.status is Status.CONVERGED and not exact) or math.isinf(costs.hessian(costs.rows)):
+    if (result.status is Status.CONVERGED and not exact) or not costs.hessian_fits:
         return result
     return newton(objective, objective.first(result.theta, hessian=True), goal).after(result.steps)
 
@@ -94,7 +95,17 @@ def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Res
             return wide
         theta, steps = wide.theta, wide.steps
     goal = goal._replace(max_steps=budget, reach=objective.per_coefficient(data.scale))
-    return quasi_newton(objective, objective.first(theta, diagonal=True), goal, best).after(steps)
+    point = objective.first(theta, diagonal=True)
+    if start.sample is not None and point.value > 1.5 * start.value:
+        # The sample missed a wild row. From the beginning, exact Hessians will see it coming.
+        theta = objective.theta(objective.held)
+        return Result(replace(point, theta=theta), np.zeros_like(theta), Status.STOPPED, steps)
+    result = quasi_newton(objective, point, goal, best).after(steps)
+    if result.status is not Status.STOPPED or costs.hessian_fits:
+        return result
+    return _without_factorising(objective, result.theta, goal._replace(max_steps=_MAX_PASSES)).after(
+        result.steps
+    )
 
 
 def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal) -> Result:

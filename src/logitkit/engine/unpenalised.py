@@ -1,6 +1,5 @@
 """Plain maximum likelihood, whose optimum may be neither unique (aliasing) nor finite (separation)."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from logitkit.engine.costs import Costs
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.null_space import aliased_columns, looks_independent
-from logitkit.engine.separation import Separation, complete_separation, find_separation
+from logitkit.engine.separation import Separation, Split, complete_split, conclude, find_split
 from logitkit.engine.strategy import Start, approach, leap, warm_start
 from logitkit.solvers import Goal, Point, Result, Status, newton
 
@@ -20,9 +19,10 @@ _ALARMS = (1e-1, 1e-3, 1e-6, 1e-10, 0.0)
 
 @dataclass
 class Maximum:
-    objective: Likelihood  # with the coefficients that the rows do not determine held
+    objective: Likelihood  # without the coefficients that the rows do not determine
     result: Result
     aliased: np.ndarray
+    rank: int
     separation: Separation | None = None
 
 
@@ -39,69 +39,46 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
         aliased = aliased_columns(data, objective.is_free[0].any())
     if aliased.any():
         objective = objective.holding(objective.held, (aliased.T * objective.is_free.T).T)
-        start = warm_start(data, objective, objective.theta(objective.held))
-        point = None
+        start, point = warm_start(data, objective, objective.theta(objective.held)), None
 
-    if costs.newton_is_cheap:
-        result = _Stage(data, goal, _ALARMS[0]).finish(
-            objective, start.theta, point and leap(data, objective, point)
-        )
-    else:
+    splits: list[Split] = []
+    theta, steps, rank = start.theta, 0, len(start.theta)
+    if point is None:
         sound = not exact and _has_finite_optimum(data, start)
-        rough = Goal(max(goal.relative, 1e-8), drift=0.0 if sound else _ALARMS[0] * data.unit)
-        result = approach(data, objective, start, rough if exact else rough._replace(relative=goal.relative))
-        if result.status is Status.CONVERGED and (sound or math.isinf(costs.hessian(costs.rows))):
-            return Maximum(objective, result, aliased)
-        if result.point.value < data.unit and (found := complete_separation(data, objective, result.theta)):
-            return _beyond_the_boundary(Maximum(objective, result, aliased), found)
-        result = _Stage(data, goal, _ALARMS[0]).finish(objective, result.theta, steps=result.steps)
-    return _follow_drift(data, Maximum(objective, result, aliased), goal)
+        rough = Goal(goal.relative or 1e-8, drift=0.0 if sound else _ALARMS[0] * data.unit)
+        result = approach(data, objective, start, rough)
+        if result.status is Status.CONVERGED and (sound or not costs.hessian_fits):
+            return Maximum(objective, result, aliased, rank)
+        theta, steps = result.theta, result.steps
+        if result.point.value < data.unit and (split := complete_split(data, objective, theta)):
+            splits, objective, theta = [split], split.remainder(objective.coef(theta)), theta[:0]
 
-
-@dataclass
-class _Stage:
-    data: Data
-    goal: Goal
-    alarm: float
-
-    def finish(
-        self, objective: Likelihood, theta: np.ndarray, point: Point | None = None, steps: int = 0
-    ) -> Result:
-        """Newton's method, whose pivots reveal drift in any direction, unless its Hessian would not fit."""
-        goal = self.goal._replace(drift=self.alarm * self.data.unit)
-        if math.isinf(Costs(objective).hessian(1)):
-            result = approach(self.data, objective, Start(theta), goal)
+    alarms = list(_ALARMS)
+    while True:
+        watchful = goal._replace(drift=alarms[0] * data.unit)
+        if not len(theta):
+            result = Result(
+                Point(theta, objective.at(theta).value, theta, hessian=np.zeros((0, 0))),
+                theta,
+                Status.CONVERGED,
+                0,
+            )
+        elif costs.hessian_fits:  # Newton's pivots reveal drift in any direction
+            point = objective.first(theta, hessian=True) if point is None else leap(data, objective, point)
+            result = newton(objective, point, watchful)
         else:
-            result = newton(objective, point or objective.first(theta, hessian=True), goal)
-        return result.after(steps)
-
-
-def _follow_drift(data: Data, state: Maximum, goal: Goal) -> Maximum:
-    whole, alarms = state.objective, list(_ALARMS)
-    while state.result.status is Status.DRIFTING:
-        objective, result = state.objective, state.result
-        coef = objective.coef(result.theta)
-        found = find_separation(data, whole, whole.theta(coef), objective.spread(result.step))
-        if found and found.complete:
-            return _beyond_the_boundary(state, found)
-        if found and (state.separation is None or found.held.sum() > state.separation.held.sum()):
-            state.separation, coef = found, found.coef
-            state.objective = objective = whole.holding(coef, found.held)
+            result = approach(data, objective, Start(theta), watchful)
+        theta, steps, point = result.theta, steps + result.steps, None
+        if result.status is not Status.DRIFTING:
+            break
+        if split := find_split(data, objective, theta, result.step):
+            coef = objective.coef(theta)
+            objective = split.remainder(coef)
+            splits, theta = [*splits, split], objective.theta(coef)
         else:
             alarms.pop(0)
-        state.result = _Stage(data, goal, alarms[0]).finish(
-            objective, objective.theta(coef), steps=result.steps
-        )
-    return state
-
-
-def _beyond_the_boundary(state: Maximum, found: Separation) -> Maximum:
-    """Every row is certain, so there is nothing left to estimate."""
-    nothing = np.zeros(0)
-    result = Result(
-        Point(nothing, 0.0, nothing, hessian=np.zeros((0, 0))), nothing, Status.CONVERGED, state.result.steps
-    )
-    return Maximum(state.objective.holding(found.coef, found.held), result, state.aliased, found)
+    separation = conclude(data, splits, objective, objective.coef(theta)) if splits else None
+    return Maximum(objective, result._replace(steps=steps), aliased, rank, separation)
 
 
 def _has_finite_optimum(data: Data, start: Start) -> bool:

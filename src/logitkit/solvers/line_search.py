@@ -15,6 +15,7 @@ class Found(NamedTuple):
     point: Point
     length: float
     slope_left: float  # as a share of the slope at the start
+    trials: int
 
 
 def line_search(
@@ -28,20 +29,20 @@ def line_search(
     if not slope < 0:
         return None
     low, high, best = (0.0, start.value, slope), None, None
-    for _ in range(60):
+    for trials in range(1, 60):
         point = evaluate(start.theta + length * step)
         new_slope = float(point.gradient.dot(step))
         lower = point.value <= start.value + _ROUNDING * abs(start.value)
         if lower and abs(new_slope) <= -0.9 * slope:
-            return Found(point, length, new_slope / slope)
+            return Found(point, length, new_slope / slope, trials)
         if lower and new_slope < 0:
-            low, best = (length, point.value, new_slope), Found(point, length, new_slope / slope)
+            low, best = (length, point.value, new_slope), Found(point, length, new_slope / slope, trials)
         else:
             high = (length, point.value, new_slope)
         length = 4 * length if high is None else _between(low, high)
         if high is not None and not low[0] < length < high[0]:
             break
-    return best
+    return best and best._replace(trials=trials)
 
 
 def _between(low: tuple[float, float, float], high: tuple[float, float, float]) -> float:

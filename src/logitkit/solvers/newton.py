@@ -26,13 +26,11 @@ def newton(objective: Objective, point: Point, goal: Goal) -> Result:
         gap = -0.5 * float(point.gradient.dot(step))
         stuck = earlier_gap / 2 < gap <= _ROUNDING_FLOOR * point.value
         near = gap <= goal.gap(point) or stuck
-        suspicious = goal.drift and (near or earlier_gap / 10 < gap <= goal.drift)
-        if (
-            suspicious
-            and earlier
-            and not (steady(earlier.pivots, factor.pivots) and factor.independent(1e-13))
-        ):
-            return Result(point, step, Status.DRIFTING, steps)
+        watching = goal.drift and (near or earlier_gap / 10 < gap <= goal.drift)
+        if watching and earlier and not (steady(earlier.pivots, factor.pivots) and factor.independent(1e-13)):
+            if gap <= goal.drift or stuck:
+                return Result(point, step, Status.DRIFTING, steps)
+            near = False
         if near and (goal.trusting or not gap or (earlier and steady(earlier.diagonal, factor.diagonal))):
             return Result(point, step, Status.CONVERGED, steps)
         # Curvature falls as rows grow certain, so steps fall short, by a share that shrinks with the gap's root.

@@ -15,6 +15,10 @@ from scipy.linalg.blas import daxpy
 from logitkit.solvers.line_search import line_search
 from logitkit.solvers.objective import Goal, Objective, Operator, Point, Result, Status, steady
 
+_MISLED = (
+    6  # trials of one line search, after which the metric is no guide and a surer method should take over
+)
+
 
 class Metric(NamedTuple):
     """A rough Hessian."""
@@ -44,7 +48,7 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
     """Minimise from `point`, which holds its Hessian's diagonal if the preconditioner needs it."""
     history: deque[Pair] = deque(maxlen=20 if len(point.theta) < 20_000 else 5)
     gaps: list[float] = []  # since the metric was built
-    rebuild, patience, earlier, doubt = True, 0.3, None, 1.0
+    rebuild, patience, earlier = True, 0.3, None
     for steps in range(goal.max_steps + 1):
         if rebuild:
             metric, gaps, patience = preconditioner.build(point), [], 1.6 * patience
@@ -53,13 +57,16 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
             point.diagonal = metric.diagonal if point.diagonal is None else point.diagonal
         step = _direction(point.gradient, history, metric.solve)
         gap, target = -0.5 * float(point.gradient @ step), goal.gap(point)
-        if point.diagonal is not None:
-            # Where the metric overstates the curvature of all the rows, it understates the gap as much.
+        bound = gap
+        if point.diagonal is not None and gap <= max(target, goal.drift):
+            # A row's sharp turn can fill the history with curvature that is long gone, so ask the metric too.
+            # Where that overstates the curvature of all the rows, it understates the gap as much.
             doubt = max(1.0, float((metric.diagonal / point.diagonal).max()))
+            bound = doubt * max(gap, 0.25 * float(point.gradient @ metric.solve(point.gradient)))
             calm = steady(earlier, point.diagonal)
-            if gap * doubt <= target and ((calm and goal.settled(gap / target, step)) or not gap):
+            if bound <= target and ((calm and goal.settled(gap / target, step)) or not bound):
                 return Result(point, np.zeros_like(step), Status.CONVERGED, steps)
-            if gap * doubt <= goal.drift and earlier is not None and not calm:
+            if bound <= goal.drift and earlier is not None and not calm:
                 return Result(point, step, Status.DRIFTING, steps)
         if point.value <= goal.drift:
             return Result(point, step, Status.DRIFTING, steps)
@@ -68,11 +75,13 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
         rebuild = len(gaps) >= patience * preconditioner.cost and _worth_rebuilding(
             gap, target, rate, preconditioner
         )
-        rebuild |= gap * 100 <= target and doubt > 100
+        rebuild |= bound > 300 * gap
         # The diagonal costs extra, so it is asked for only to build on, or to confirm the last two steps.
         wanted = rebuild or gap * min(rate or 0.0, 0.5) ** 2 <= target
         if not (found := line_search(partial(objective.at, diagonal=wanted), point, step)):
             break
+        if found.trials > _MISLED:
+            return Result(found.point, step, Status.STOPPED, steps)
         following = found.point
         moved, change = following.theta - point.theta, following.gradient - point.gradient
         if (product := float(moved @ change)) > 0:
