@@ -8,8 +8,9 @@ from typing import Any
 
 from logitkit.engine import Penalty, solve
 from logitkit.errors import OptionError
-from logitkit.fitting.prepare import Choices, prepare
+from logitkit.fitting.prepare import Choices, is_formula, prepare
 from logitkit.fitting.result import Fit
+from logitkit.model.files import files_named
 from logitkit.sources import Memory
 
 
@@ -54,4 +55,5 @@ def fit(
     )
     for warning in solution.warnings:
         warnings.warn(warning, stacklevel=2)
-    return Fit(problem, solution, float(strength))
+    files = files_named(None if is_formula(formula_or_X) else formula_or_X, data_or_y)
+    return Fit(problem, solution, float(strength), weights if isinstance(weights, str) else None, files)

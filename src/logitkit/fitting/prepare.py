@@ -9,13 +9,14 @@ import numpy as np
 from logitkit.engine import checked_weights
 from logitkit.errors import DataError, OptionError
 from logitkit.formula import Design, Formula, Frame, learn, parse
-from logitkit.formula.evaluate import numbers, train
+from logitkit.formula.evaluate import train
 from logitkit.formula.frame import missing
 from logitkit.formula.learn import aliases
 from logitkit.formula.levels import listing
 from logitkit.formula.outcome import check_classes, order_classes, tidy_labels
-from logitkit.formula.syntax import column
+from logitkit.formula.syntax import Node, column
 from logitkit.matrix import from_array
+from logitkit.model.labelled import given_labels, table_weights
 from logitkit.sources import Rows
 from logitkit.tables import Factor, Table, as_factor, as_table, is_table
 from logitkit.tables.table import place_in_memory
@@ -49,19 +50,20 @@ class Problem:
     formula: str | None = None
     design: Design | None = None
     frame: Frame | None = None
+    response: Node | None = None  # how a table gives the outcome
 
 
 def prepare(first: Any, second: Any, choices: Choices) -> Problem:
-    if _is_formula(first):
+    if is_formula(first):
         return _from_formula(first, second, choices)
-    if _is_formula(second) and "~" in second:
+    if is_formula(second) and "~" in second:
         raise OptionError("The formula comes first: lk.fit('y ~ a + b', data).")
     if is_table(first):
         return _from_features(as_table(first), second, choices)
     return _from_array(first, second, choices)
 
 
-def _is_formula(value: Any) -> bool:
+def is_formula(value: Any) -> bool:
     """Text is a formula unless it names a file, which may well have a `~` in its path."""
     if not isinstance(value, str) or os.path.exists(os.path.expanduser(value)):
         return False
@@ -83,8 +85,8 @@ def _from_formula(text: str, data: Any, choices: Choices) -> Problem:
 
 def _from_features(table: Table, y: Any, choices: Choices) -> Problem:
     taken = [name for name in (y, choices.weights) if isinstance(name, str)]
-    is_name = isinstance(y, str) and (y in table.names or _is_formula(y))
-    name, labels = (y, as_factor(table.column(y))) if is_name else _labels(y, table.rows)
+    is_name = isinstance(y, str) and (y in table.names or is_formula(y))
+    name, labels = (y, as_factor(table.column(y))) if is_name else given_labels(y, table.rows)
     formula = Formula.of_columns([name for name in table.names if name not in taken])
     return _from_table(formula, None, table, name, labels, choices)
 
@@ -98,7 +100,7 @@ def _from_table(
     node = formula.outcome[1] if formula.outcome else column(name)
     frame = Frame.of(table, [*formula.columns(), *(node.columns() if y is None else [])])
     labels = None if y is None else tidy_labels(as_factor(y))
-    weights, no_weight = _table_weights(table, choices.weights)
+    weights, no_weight = table_weights(table, choices.weights)
     gaps = [(name, None if labels is None else missing(labels)), (choices.weights, no_weight)]
     gaps += [(key, missing(values)) for key, values in frame.columns.items()]
     kept, usage = _choose_rows(table.rows, {key: gap for key, gap in gaps if gap is not None}, weights)
@@ -107,7 +109,8 @@ def _from_table(
         weights = None if weights is None else weights[kept]
         labels = None if labels is None else Factor(labels.codes[kept], labels.levels).used()
     if labels is None:
-        labels = tidy_labels(as_factor(train(name, node, frame)[1]))
+        node, outcomes = train(name, node, frame)
+        labels = tidy_labels(as_factor(outcomes))
         if (blank := missing(labels)) is not None:
             raise DataError(f"The outcome {name} is blank in {frame.place(int(blank.argmax()))}.")
     check_classes(labels, name, frame.place, declared=node.op == "C")
@@ -116,23 +119,9 @@ def _from_table(
     labels = order_classes(labels, name, choices.event, baselines[-1] if baselines else None)
     design, values = learn(formula, frame, reference)
     rows = Rows(design.encode(values, frame.rows), labels.codes, weights)
-    return Problem(rows, design.names(), name, labels.levels, usage, formula.intercept, text, design, frame)
-
-
-def _table_weights(table: Table, weights: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Checked weights, and the rows where a column of them has none."""
-    if not isinstance(weights, str):
-        return None if weights is None else checked_weights(weights, table.rows), None
-    frame = Frame.of(table, [weights])
-    values = numbers(frame.columns[weights], column(weights), frame)
-    if (bad := (values < 0) | np.isinf(values)).any():
-        row = int(bad.argmax())
-        raise DataError(
-            f"The weights in column {weights!r} cannot be negative or infinite, "
-            f"but {table.place(row)} holds {values[row]:g}."
-        )
-    gap = missing(values)
-    return checked_weights(values if gap is None else np.where(gap, 1.0, values), table.rows), gap
+    return Problem(
+        rows, design.names(), name, labels.levels, usage, formula.intercept, text, design, frame, node
+    )
 
 
 def _choose_rows(
@@ -161,7 +150,7 @@ def _from_array(X: Any, y: Any, choices: Choices) -> Problem:
     rows, width = matrix.shape
     if not rows:
         raise DataError("X has no rows.")
-    name, labels = _labels(y, rows)
+    name, labels = given_labels(y, rows)
     labels = tidy_labels(labels)
     if (gap := missing(labels)) is not None:
         raise DataError(
@@ -185,19 +174,3 @@ def _from_array(X: Any, y: Any, choices: Choices) -> Problem:
     return Problem(
         Rows(matrix, labels.codes, weights), names, name, labels.levels, Usage(used, 0, rows - used, {})
     )
-
-
-def _labels(y: Any, rows: int) -> tuple[str, Factor]:
-    """The name and values of an outcome given apart from X: a list, array, series or one-column table."""
-    name = getattr(y, "name", None)
-    if is_table(y):
-        table = as_table(y)
-        if len(table.names) != 1:
-            raise DataError(f"y must be a single column of labels, but it has {listing(table.names)}.")
-        name, y = table.names[0], table.column(table.names[0])
-    elif isinstance(y, np.ndarray) and y.shape[1:] == (1,):
-        y = np.asarray(y)[:, 0]
-    labels = as_factor(y)
-    if len(labels) != rows:
-        raise DataError(f"X has {rows:,} rows but y has {len(labels):,}. Give one label for each row.")
-    return name if name and isinstance(name, str) else "y", labels

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from logitkit.engine import linear_predictor
 from logitkit.errors import OptionError
 from logitkit.fitting.prepare import Problem
 from logitkit.fitting.summary import summary
-from logitkit.inference import Stats, fit_stats, wald
-from logitkit.model import Model
+from logitkit.inference import Evaluation, Stats, fit_stats, wald
+from logitkit.inference.plain import strict_json
+from logitkit.model import Model, Training
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,13 +31,30 @@ class Fit:
         predict, classify: The model's methods of those names.
     """
 
-    def __init__(self, problem: Problem, solution: "Solution", penalty: float) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        solution: "Solution",
+        penalty: float,
+        weights: str | None = None,
+        files: tuple[str, ...] = (),
+    ) -> None:
+        self._files = files
         self._problem = problem
         self._solution = solution
         self.penalty = penalty
         self.classes = problem.classes
         self.warnings = list(solution.warnings)
-        self.model = Model(problem.outcome, problem.classes, solution.coef, problem.design, problem.formula)
+        self.model = Model(
+            problem.outcome,
+            problem.classes,
+            solution.coef,
+            problem.design,
+            problem.formula,
+            problem.response,
+            weights,
+            Training(problem.usage.used, float(solution.loss)),
+        )
         self.predict = self.model.predict
         self.classify = self.model.classify
 
@@ -66,6 +85,47 @@ class Fit:
             index = pd.Index(terms, name="term")
         return pd.DataFrame(np.array([*columns.values()]).T, index=index, columns=list(columns), copy=False)
 
+    def odds_ratios(self, level: float = 0.95) -> "pd.DataFrame":
+        """`odds_ratio conf_low conf_high p_value` for each term but the intercept, by Wald's method.
+
+        Penalised fits give the ratios only.
+        """
+        table = self.table(level=level).rename(columns={"estimate": "odds_ratio"})
+        if self._problem.intercept:
+            table = table[np.arange(len(table)) % (len(self._problem.names) + 1) > 0]
+        with np.errstate(over="ignore"):
+            ratios = np.exp(table.filter(["odds_ratio", "conf_low", "conf_high"]))
+        return ratios.assign(**table.filter(["p_value"]))
+
+    def evaluate(
+        self,
+        data: Any = None,
+        y: Any = None,
+        costs: Any = None,
+        *,
+        threshold: float | None = None,
+        weights: Any = None,
+    ) -> Evaluation:
+        """Judge the predictions, as `Model.evaluate` does. With no data, on the training rows."""
+        if data is not None:
+            result = self.model.evaluate(data, y, costs, threshold=threshold, weights=weights)
+            if not result.training and result.n == self._problem.usage.used:
+                result.training = result.has_rows_of(self.evaluate())
+            return result
+        if weights is not None:
+            raise OptionError("`weights` needs data. The training rows keep the weights of the fit.")
+        rows, usage = self._problem.rows, self._problem.usage
+        return Evaluation(
+            rows.y,
+            linear_predictor(rows.X, self.model.coef),
+            rows.weights,
+            classes=self.classes,
+            costs=y if costs is None else costs,
+            threshold=threshold,
+            training=True,
+            n_dropped=usage.used + usage.incomplete + usage.weightless - len(rows),
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """The fit as strict JSON data: NaN is None, and infinities are "Infinity" and "-Infinity"."""
         classes, terms, columns = self._estimates()
@@ -77,10 +137,10 @@ class Fit:
             "classes": list(self.classes),
             "event": self.classes[1] if len(self.classes) == 2 else None,
             "table": [
-                key | dict(zip(columns, map(_json, row), strict=True))
+                key | dict(zip(columns, map(strict_json, row), strict=True))
                 for key, row in zip(keys, values, strict=True)
             ],
-            "stats": {name: _json(value) for name, value in asdict(self.stats).items()},
+            "stats": {name: strict_json(value) for name, value in asdict(self.stats).items()},
             "warnings": [str(warning) for warning in self.warnings],
         }
 
@@ -111,9 +171,3 @@ class Fit:
         if solution.covariance is None:
             return classes, terms, {"estimate": estimate}
         return classes, terms, wald(estimate, solution.covariance.diagonal()[entries], level)
-
-
-def _json(number: float) -> float | str | None:
-    if math.isfinite(number):
-        return number
-    return None if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"

@@ -1,5 +1,5 @@
 """What prediction needs, and no rows."""
 
-from logitkit.model.model import Model
+from logitkit.model.model import Model, Training
 
-__all__ = ["Model"]
+__all__ = ["Model", "Training"]

@@ -1,16 +1,34 @@
 """A fitted model: coefficients, classes and a design."""
 
+import math
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from logitkit.engine import linear_predictor, probabilities
-from logitkit.errors import ColumnWarning, OptionError
-from logitkit.formula import Design
+from logitkit.engine import checked_weights, linear_predictor, probabilities
+from logitkit.errors import ColumnWarning, DataError
+from logitkit.formula import Design, Frame
+from logitkit.formula.evaluate import evaluate
+from logitkit.formula.syntax import Node, column
+from logitkit.inference.evaluation import Evaluation, checked_threshold
 from logitkit.model.inputs import encode_rows
+from logitkit.model.labelled import class_codes, given_labels, table_weights
+from logitkit.tables import as_factor, as_table, is_table
+from logitkit.tables.table import place_in_memory
+
+
+class Training(NamedTuple):
+    """Enough to know the training rows again, in any order, without keeping them."""
+
+    rows: int
+    loss: float
+
+    def matches(self, e: Evaluation) -> bool:
+        loss = e.log_loss * e.total_weight
+        return e.n == self.rows and math.isclose(loss, self.loss, rel_tol=1e-9)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,13 +40,16 @@ class Model:
     coef: np.ndarray  # finite; the intercept's row, then one for each column; a column a class if over two
     design: Design | None  # None for a model of an array, whose columns have no names
     formula: str | None
+    response: Node | None = None  # how a table gives the outcome; by default, as the column `outcome`
+    weights: str | None = None  # the column that weighted the training rows
+    training: Training | None = None
 
     def predict(self, data: Any) -> np.ndarray:
         """P(event) for each row, or one column for each of `classes` if there are more than two.
 
         A row with a missing value or a level unseen in training gets NaN, and a warning counts such rows.
         """
-        return self._predict(data)
+        return probabilities(self._scores(data))
 
     def classify(self, data: Any, threshold: float | None = None) -> np.ndarray:
         """Each row's label, or None where `predict` gives NaN.
@@ -36,11 +57,8 @@ class Model:
         Of two classes, the event where its probability reaches `threshold` (0.5); of more, the likeliest.
         """
         if threshold is not None:
-            if len(self.classes) > 2:
-                raise OptionError(f"`threshold` needs two classes, but the model has {len(self.classes)}.")
-            if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
-                raise OptionError(f"`threshold` must be a probability from 0 to 1, not {threshold!r}.")
-        p = self._predict(data)
+            checked_threshold(threshold, len(self.classes))
+        p = probabilities(self._scores(data))
         if p.ndim == 1:
             codes, unscored = (p >= (0.5 if threshold is None else threshold)).astype(np.intp), np.isnan(p)
         else:
@@ -49,7 +67,59 @@ class Model:
             return np.array([*self.classes, None], dtype=object)[np.where(unscored, -1, codes)]
         return np.array(self.classes)[codes]
 
-    def _predict(self, data: Any) -> np.ndarray:
+    def evaluate(
+        self,
+        data: Any,
+        y: Any = None,
+        costs: Any = None,
+        *,
+        threshold: float | None = None,
+        weights: Any = None,
+    ) -> Evaluation:
+        """Judge the predictions on a table that holds the outcome, or on `X, y`.
+
+        Args:
+            costs: Of a false positive and a false negative, as a pair or a dict. It may follow a table.
+            threshold: For the confusion matrix. By default where the costs break even: 0.5 if they are equal.
+            weights: A column's name or one number a row. By default the training column, if the table has it.
+        """
+        if isinstance(data, tuple) and len(data) == 2 and (y is None or costs is None):
+            (data, y), costs = data, y if costs is None else costs
+        elif is_table(data) and costs is None and isinstance(y, Mapping | tuple | list) and len(y) == 2:
+            y, costs = None, y
+        table = as_table(data) if is_table(data) else None
+        if table is None and y is None:
+            raise DataError("An array holds no outcome. Give the labels too, as in evaluate(X, y).")
+        z = self._scores(table or data)
+        if y is not None and not (table and isinstance(y, str) and y in table.names):
+            labels = given_labels(y, len(z))[1]
+        elif table:
+            node = column(y) if y else self.response or column(self.outcome)
+            labels = as_factor(evaluate(node, Frame.of(table, node.columns())))
+        codes = class_codes(labels, self.classes, self.outcome, table.place if table else place_in_memory)
+        kept = (codes >= 0) & ~np.isnan(z if z.ndim == 1 else z[:, 0])
+        if table:
+            weights = self.weights if weights is None and self.weights in table.names else weights
+            weights, gaps = table_weights(table, weights)
+            kept &= True if gaps is None else ~gaps
+        elif weights is not None:
+            weights = checked_weights(weights, len(z))
+        kept &= True if weights is None else weights > 0
+        if not kept.any():
+            raise DataError(
+                f"None of the {len(z):,} rows can be scored. Each needs a label in {self.outcome!r}, "
+                "and a known value in every column that the model uses."
+            )
+        if dropped := len(z) - int(np.count_nonzero(kept)):
+            codes, z, weights = codes[kept], z[kept], None if weights is None else weights[kept]
+        result = Evaluation(
+            codes, z, weights, classes=self.classes, costs=costs, threshold=threshold, n_dropped=dropped
+        )
+        result.training = self.training is not None and self.training.matches(result)
+        return result
+
+    def _scores(self, data: Any) -> np.ndarray:
+        """The linear predictor, with NaN in the rows that cannot be scored."""
         matrix, faults = encode_rows(self.design, len(self.coef) - 1, data, by_position=self.formula is None)
         z = linear_predictor(matrix, self.coef)
         finite = np.isfinite(z)
@@ -63,7 +133,7 @@ class Model:
             columns = dict.fromkeys(name for fault in faults for name in fault.columns)
             message = f"{count:,} of {len(z):,} rows got no prediction: {causes}."
             warnings.warn(ColumnWarning(message, columns), stacklevel=3)
-        return probabilities(z)
+        return z
 
     def __repr__(self) -> str:
         return f"<Model of {self.formula or self.outcome}: {len(self.classes)} classes>"
