@@ -87,6 +87,14 @@ def legend(
     return box
 
 
+def legend_beside(ax: "Axes", handles: Sequence[Any], labels: Sequence[str]) -> Any:
+    """A legend where it hides least: inside the axes if it is short, else to their right."""
+    if len(handles) <= 4:
+        return legend(ax, handles, labels)
+    columns = -(-len(handles) // 20)
+    return legend(ax, handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns)
+
+
 def _note_width(ax: "Axes") -> int:
     """How many small characters fit across the axes."""
     return max(int(ax.bbox.width / ax.figure.dpi * 15), 30)
