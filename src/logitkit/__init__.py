@@ -15,6 +15,7 @@ from logitkit.errors import (
 )
 
 if TYPE_CHECKING:
+    from logitkit import plots, textbook
     from logitkit.estimators import LogisticRegression
     from logitkit.fitting import Fit, fit
     from logitkit.model import Model
@@ -32,13 +33,18 @@ __all__ = [
     "OptionError",
     "SeparationWarning",
     "fit",
+    "plots",
+    "textbook",
 ]
 
 # Imported on first use: Numba and scikit-learn take far longer to load than a small fit takes to run.
 _HOMES = {"Fit": "fitting", "fit": "fitting", "Model": "model", "LogisticRegression": "estimators"}
+_MODULES = {"plots", "textbook"}
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from logitkit.cli import trace
 from logitkit.cli.fit import EXAMPLES, fit
 from logitkit.errors import InputError
 
@@ -16,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(epilog=EXAMPLES, no_args_is_help=True)(fit)
+app.command(epilog=trace.EXAMPLES, no_args_is_help=True)(trace.trace)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,4 +1,5 @@
 """The compiled loops, and the threads that run them.
 
-A kernel calls only helpers in its own file, because Numba's disk cache does not notice edits elsewhere.
+Numba's disk cache watches only a kernel's own file. After editing a helper that another file imports,
+delete this folder's `__pycache__`.
 """

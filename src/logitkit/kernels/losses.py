@@ -45,7 +45,7 @@ def _polynomial(_: Any, series: Any, x: Any) -> Any:
 
 
 @helper
-def _exp(x: float) -> float:
+def exp(x: float) -> float:
     """exp(x) for x <= 0. It is zero from where products of it would turn subnormal, and slow."""
     rounded = _polynomial((1 / math.log(2), _ROUNDER), x)
     twos = rounded - _ROUNDER
@@ -63,9 +63,9 @@ def _log1p(x: float) -> float:
 
 
 @helper
-def _sigmoids(z: float) -> tuple[float, float, float]:
+def sigmoids(z: float) -> tuple[float, float, float]:
     """P(event), P(no event) and exp(-|z|). Neither probability comes from a subtraction."""
-    e = _exp(-abs(z))
+    e = exp(-abs(z))
     large = 1.0 / (1.0 + e)
     small = e * large
     return (large if z > 0 else small), (small if z > 0 else large), e
@@ -74,7 +74,7 @@ def _sigmoids(z: float) -> tuple[float, float, float]:
 @kernel
 def sigmoid(z: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(z)):
-        out[i] = _sigmoids(z[i])[0]
+        out[i] = sigmoids(z[i])[0]
 
 
 @kernel
@@ -86,7 +86,7 @@ def binomial(
     for i in range(len(z)):
         w = 1.0 if weights is None else weights[i]
         event, score = np.float64(y[i]), z[i]
-        p, q, e = _sigmoids(score)
+        p, q, e = sigmoids(score)
         loss += w * (_log1p(e) + abs(score) * (1.0 - event if score > 0 else event))
         residual[i] = w * ((1.0 - event) * p - event * q)
         curvature[i] = w * p * q
@@ -105,7 +105,7 @@ def _exponentiate(z: np.ndarray, out: np.ndarray) -> None:
             z[i, k] -= top
     shifted, flat = z.reshape(-1), out.reshape(-1)
     for i in range(len(flat)):
-        flat[i] = _exp(shifted[i])
+        flat[i] = exp(shifted[i])
 
 
 @kernel

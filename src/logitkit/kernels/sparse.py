@@ -75,7 +75,9 @@ def _add_row(out: np.ndarray, i: int, scale: float, source: np.ndarray, j: int) 
 
 
 @intrinsic
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring array.flat[index] into the cache. An index out of range does no harm."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
         byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
@@ -96,8 +98,8 @@ def add_times(
         even = odd = 0.0  # two sums, so that neither waits on the other
         while k + _ONE < end:
             if data is not None:
-                _prefetch(data, k + np.uintp(192))
-                _prefetch(indices, k + np.uintp(192))
+                prefetch(data, k + np.uintp(192))
+                prefetch(indices, k + np.uintp(192))
             j, x = _entry(indices, data, k)
             even += x * coef[j]
             j, x = _entry(indices, data, k + _ONE)

@@ -1,0 +1,28 @@
+"""Arguments that mean the same to any command that reads training data."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[
+    str,
+    Argument(
+        metavar="DATA",
+        help="A CSV, TSV, space-aligned or Parquet file, a quoted glob, or - for standard input.",
+    ),
+]
+Formula = Annotated[
+    str | None,
+    Argument(metavar="FORMULA", help='Such as "y ~ age + C(race)". "y ~ ." takes every other column.'),
+]
+Labels = Annotated[str | None, Option(metavar="FILE", help="A file of one column that holds the outcome.")]
+Event = Annotated[
+    str | None, Option(metavar="LABEL", help="The label to model. By default the later in sort order.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether DATA's first row holds names.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1251.")]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, a point or a comma.")]
+Text = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. May be repeated.")
+]
