@@ -12,7 +12,7 @@ from logitkit.kernels.sparse import prefetch
 
 _AHEAD = 8  # rows; shuffled ones lie where the processor cannot foresee
 _LINE = 64  # bytes in a cache line
-_INLINE = {"forceinline": True, "fastmath": {"reassoc", "contract", "nsz"}}
+_INLINE: Any = {"forceinline": True, "fastmath": {"reassoc", "contract", "nsz"}}
 
 
 def _dot(X: Any, i: int, w: np.ndarray, k: int) -> float:

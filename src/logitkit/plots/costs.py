@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _DOTS_UP_TO = 30  # steps
-_HIGHEST = 1e30  # a log axis overflows well before a float does
+_HIGHEST = 1e12  # cost on show; a log axis overflows well before a float does
 
 
 class CostPlots:
@@ -37,7 +37,7 @@ class CostPlots:
             look = style.line(i) | (style.marker(i) if trace.steps <= _DOTS_UP_TO else {})
             if trace.verdict in ("oscillating", "diverged"):
                 look |= {"linewidth": 0.8, "linestyle": "-", "zorder": 1.9}  # a zigzag must not hide the rest
-            drawn.plot(np.minimum(trace.costs, _HIGHEST), label=f"{name}: {trace.verdict}", ms=4, **look)
+            drawn.plot(np.minimum(trace.costs, 1e3 * _HIGHEST), label=f"{name}: {trace.verdict}", ms=4, **look)
         optima = {f"{trace.optimum.cost:.4g}": trace.optimum for trace in traces}
         for cost, optimum in optima.items():
             name = "floor, never reached" if optimum.theta is None else "optimum"
@@ -64,6 +64,8 @@ def _frame(ax: "Axes", traces: Sequence[Any]) -> None:
     top = max(trace.costs.max() for trace in tame or traces)
     if top > 20 * traces[0].costs[0]:
         ax.set_yscale("log")
+        if top > _HIGHEST:
+            ax.set_ylim(top=_HIGHEST, bottom=0.01)
     elif len(tame) < len(traces):
         bottom = min(trace.optimum.cost for trace in traces)
         room = max(top - bottom, 1e-3 * top)

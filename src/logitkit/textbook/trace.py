@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from logitkit.formula.levels import spell
 from logitkit.model import Model
 from logitkit.textbook.cost import Cost, Optimum
 from logitkit.textbook.verdict import Verdict, judge
@@ -93,12 +94,11 @@ class Trace:
             return "The classes are separated, so coefficients grow without end. A penalty stops that."
         if self.method is Method.NEWTON:
             return "Take more steps." if self.verdict is Verdict.FAR else "A whole step overshot. Use lk.fit."
-        mends = ["more steps", "a higher rate"] if self.verdict is Verdict.FAR else ["a lower rate"]
-        if self.method is Method.STOCHASTIC and self.verdict is Verdict.OSCILLATING:
-            mends += ["decay", "larger batches"]
-        if not self._cost.standardize:
-            mends.append("standardize")
-        return f"Try {' or '.join(mends)}."
+        if not self._cost.standardize:  # on raw columns, the rate that is fast enough is often too fast
+            return f"Try standardize, or {'more steps' if self.verdict is Verdict.FAR else 'a lower rate'}."
+        if self.verdict is Verdict.FAR:
+            return "Try more steps, or a higher rate."
+        return "Try a lower rate, or decay." if self.method is Method.STOCHASTIC else "Try a lower rate."
 
     def to_dict(self) -> dict[str, Any]:
         best = self.optimum
@@ -108,7 +108,7 @@ class Trace:
             "steps": self.steps,
             "verdict": str(self.verdict),
             "outcome": self.model.outcome,
-            "classes": [str(label) for label in self.model.classes],
+            "classes": [spell(label) for label in self.model.classes],
             "terms": self.terms,
             "optimum": {"cost": best.cost, "theta": None if best.theta is None else best.theta.tolist()},
             "costs": self.costs.tolist(),
@@ -118,7 +118,7 @@ class Trace:
     def __repr__(self) -> str:
         outcome, classes = self.model.outcome, self.model.classes
         modelled = classes[1:] if len(classes) == 2 else classes
-        heads, terms = [f"{outcome} = {label}" for label in modelled], self.terms[:_SHOWN]
+        heads, terms = [f"{outcome} = {spell(label)}" for label in modelled], self.terms[:_SHOWN]
         cells = [[f"{value:.8g}" for value in np.atleast_1d(row)] for row in self.thetas[-1][:_SHOWN]]
         left, width = max(map(len, terms)), max(15, *map(len, heads))
         lines = [
