@@ -114,7 +114,7 @@ def test_multinomial_bands_match_a_numerical_delta_method(ax):
 def test_observed_rates_are_weighted_and_never_of_one_row(ax):
     data = {"y": [0, 1, 0, 1, 1], "g": list("aabbc"), "n": [30, 10, 5, 15, 50]}
     lk.fit("y ~ g", data, weights="n", penalty=1).plot.sigmoid(ax=ax)
-    assert ax.lines[1].get_xydata().tolist() == [[0, 0.25], [1, 0.75]]
+    assert ax.lines[1].get_ydata().tolist() == [0.25, 0.75]
 
 
 def test_an_aliased_term_leaves_the_band_as_it_was(ax):
@@ -218,3 +218,12 @@ def test_bad_requests_name_the_mend(draw, message):
 def test_matplotlib_waits_for_a_plot():
     code = "import sys, logitkit as lk; lk.plots.surface; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_default_axes_are_the_numbers_that_matter(ax):
+    data = table().assign(noise=np.random.default_rng(5).normal(0, 1000, 300))
+    lk.fit("y ~ g + noise + b + a", data).plot.boundary(ax=ax)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("b", "a")
+    X = np.random.default_rng(6).normal(size=(300, 9))
+    X[:, 7] = data.a * 1000
+    assert lk.fit(X, data.y).plot.sigmoid(ax=Figure().add_subplot()).get_xlabel() == "x7"

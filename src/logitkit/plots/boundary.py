@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _GRID = 240
 _MOST_POINTS = 2_000
-_FEWEST_OF_A_CLASS = 30
+_FEWEST_OF_A_CLASS = 100
 _CONTOURS = (0.1, 0.25, 0.5, 0.75, 0.9)
 
 
@@ -94,24 +94,24 @@ def _scatter(ax: "Axes", space: Space, x: Variable, y: Variable) -> tuple[list[A
     codes, weights = space.rows.y, space.rows.weights
     counts = np.bincount(codes if weights is None else codes[weights > 0], minlength=len(space.model.classes))
     sample, random = space.sample[:_MOST_POINTS], np.random.default_rng(0)
-    crowd = len(sample) / _MOST_POINTS
+    spreads = [x.jitter(), y.jitter()]
     handles, shown, topped_up = [], 0, False
     for k, count in enumerate(counts):
         rows = sample[codes[sample] == k]
-        if len(rows) < min(count, _FEWEST_OF_A_CLASS):
+        if len(rows) < (fewest := min(count, _FEWEST_OF_A_CLASS, _MOST_POINTS // (2 * len(counts)) + 1)):
             members = np.flatnonzero((codes == k) & (True if weights is None else weights > 0))
-            rows, topped_up = random.choice(members, min(count, _FEWEST_OF_A_CLASS), replace=False), True
-        size = 30 - 21 * crowd**0.5
-        area = size if weights is None else size * (weights[rows] / weights[sample].mean()).clip(0.15, 8)
-        across, up = (
-            v.values[rows] + (random.uniform(-0.3, 0.3, len(rows)) if v.levels else 0) for v in (x, y)
-        )
-        look = {"linewidths": 0, "alpha": 0.9 - 0.35 * crowd, "zorder": 2 - count / counts.sum()}
+            rows, topped_up = random.choice(members, fewest, replace=False), True
+        crowd = ((len(rows) + len(sample) / 4) / (1.25 * _MOST_POINTS)) ** 0.5
+        area = 34 - 25 * crowd
+        if weights is not None:
+            area *= (weights[rows] / weights[sample].mean()).clip(0.15, 8)
+        shifts = random.uniform(-1, 1, (len(rows), 2)) * spreads
+        # The rarer class lies on top.
+        look = {"linewidths": 0, "alpha": 1 - 0.55 * crowd, "zorder": 2 - count / counts.sum()}
+        across, up = x.values[rows] + shifts[:, 0], y.values[rows] + shifts[:, 1]
         handles.append(ax.scatter(across, up, area, **look, **style.marker(k)))
         shown += len(rows)
-    if shown == counts.sum():
-        return handles, ""
-    return (
-        handles,
-        f"A sample of {shown:,} of {counts.sum():,} rows{', with extra of rare classes' * topped_up}.",
-    )
+    notes = ["Points are jittered."] * any(spreads)
+    if shown < counts.sum():
+        notes.append(f"A sample of {shown:,} of {counts.sum():,} rows{', rare classes boosted' * topped_up}.")
+    return handles, " ".join(notes)

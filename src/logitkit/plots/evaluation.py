@@ -29,7 +29,7 @@ def roc(result: Evaluation, ax: "Axes | None") -> "Axes":
     handles += ax.plot([0, 1], [0, 1], **_GUIDE)
     ax.set(xlim=_UNIT, ylim=_UNIT)
     style.label(ax, "ROC curve", "False positive rate", "True positive rate", _note(result))
-    style.legend_beside(ax, handles, [*labels, "Chance"])
+    style.legend_beside(ax, handles, [*labels, "Chance"], "lower right")
     return ax
 
 
@@ -85,7 +85,11 @@ def threshold(result: Evaluation, ax: "Axes | None") -> "Axes":
     costs = result.costs
     handles.append(ax.axvline(costs.threshold, **_GUIDE))
     labels.append(f"Best if calibrated: {costs.threshold:.3g}")
-    ax.set(xlim=_UNIT, ylim=(0, None))
+    ax.set_xlim(_UNIT)
+    if 0 < 50 * max(one.best_cost for _, one in _sides(result)) < ax.dataLim.y1:
+        ax.set_yscale("log")  # or the dip of a rare event would be lost along the floor
+    else:
+        ax.set_ylim(bottom=0)
     prices = f"A false positive costs {costs.false_positive:g} and a false negative {costs.false_negative:g}."
     style.label(ax, "Cost against threshold", "Threshold", "Mean cost a row", f"{_note(result)} {prices}")
     style.legend_beside(ax, handles, labels)

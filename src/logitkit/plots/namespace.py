@@ -47,7 +47,7 @@ class Plots:
     ) -> "Axes":
         """The rows over two variables, with the decision boundary, probability contours and class regions.
 
-        By default `x` and `y` are the first numeric variables. Others are held at typical values.
+        By default `x` and `y` are the numbers that matter most. Others are held at typical values.
         """
         return boundary.draw(self._space, x, y, threshold, ax)
 

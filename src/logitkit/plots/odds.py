@@ -60,10 +60,12 @@ def draw(model: Model, found: Estimates, level: float, top: int, ax: "Axes | Non
     ax.axvline(1, color=style.GREY, linewidth=1)
     inset = 0.015 * (right - left)
     for k in np.unique(group).tolist():
-        mine = group == k
+        mine, look_of = group == k, k + (len(model.classes) > 2)  # a class keeps its colour in every plot
         ranged = mine & ~np.isnan(low) & ~np.isnan(high)
         ax.hlines(
-            rows[ranged], *np.exp(np.clip([low[ranged], high[ranged]], left, right)), color=style.color(k)
+            rows[ranged],
+            *np.exp(np.clip([low[ranged], high[ranged]], left, right)),
+            color=style.color(look_of),
         )
         for where, shape in (
             (value < left, "<"),
@@ -71,7 +73,7 @@ def draw(model: Model, found: Estimates, level: float, top: int, ax: "Axes | Non
             ((value >= left) & (value <= right), ""),
         ):
             if (shown := mine & where).any():
-                look = style.marker(k) | ({"marker": shape, "fillstyle": "none"} if shape else {})
+                look = style.marker(look_of) | ({"marker": shape, "fillstyle": "none"} if shape else {})
                 at = value[shown].clip(left + inset, right - inset)
                 ax.plot(np.exp(at), rows[shown], linestyle="", markersize=6, **look)
     _ticks(ax, right - left)
@@ -133,12 +135,12 @@ def _in_words(value: float, low: float, high: float) -> str:
         return "left out (aliased)"
     if math.isinf(value):
         return f"{'infinite' if value > 0 else 'zero'} (separated)"
-    return _ratio(value) + ("" if math.isnan(low) else f" ({_ratio(low)} to {_ratio(high)})")
-
-
-def _ratio(log: float) -> str:
-    if abs(log) > 700:
-        return f"exp({log:.3g})"
     # Near 1 the digits that matter come after the zeros or nines.
-    digits = 3 if abs(log) > 0.03 or not log else min(2 - math.floor(math.log10(abs(log))), 9)
-    return f"{math.exp(log):#.{digits}g}".rstrip(".")
+    size = max(abs(log) for log in (value, low, high) if not math.isnan(log))
+    digits = 3 if size > 0.1 or not size else min(2 - math.floor(math.log10(size)), 9)
+    ratio, first, last = (_ratio(log, digits) for log in (value, low, high))
+    return ratio if math.isnan(low) else f"{ratio} ({first} to {last})"
+
+
+def _ratio(log: float, digits: int) -> str:
+    return f"exp({log:.3g})" if abs(log) > 700 else f"{math.exp(log):#.{digits}g}".rstrip(".")

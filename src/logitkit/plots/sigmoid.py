@@ -27,6 +27,8 @@ def draw(space: Space, name: Any, covariance: np.ndarray | None, ax: "Axes | Non
     grid = np.arange(len(x.levels), dtype=float) if x.levels else x.grid(_POINTS)
     p, low, high = _curves(space, x, grid, covariance)
     places, rates, fitted = _observed(space, x)
+    if x.levels and binary:
+        places = places + 0.15  # beside the model's point, not on it
     ax = style.axes(ax, (6.8, 4.8))
     handles: list[Any] = []
     for i in range(p.shape[1]):

@@ -22,7 +22,6 @@ from logitkit.tables import Factor, as_factor
 Positions = dict[str, np.ndarray]  # by variable, all of one length
 
 _SAMPLE = 50_000
-_CANDIDATES = 50  # columns looked at for a default axis
 _MOST_NAMED = 6
 
 
@@ -60,6 +59,10 @@ class Space(ABC):
         """What multiplies each coefficient at these points."""
 
     @abstractmethod
+    def _candidates(self) -> list[str]:
+        """The variables worth a look for a default axis."""
+
+    @abstractmethod
     def _read(self, name: str) -> Variable: ...
 
     @abstractmethod
@@ -83,7 +86,7 @@ class Space(ABC):
         return self._variables[name]
 
     def choose(self, *wanted: Any) -> list[Variable]:
-        """The variables named. For each None, the first that is left of the kind that draws best."""
+        """The variables named. For each None, the most telling of the kind that draws best."""
         named = [self.variable(name) for name in wanted if name is not None]
         if len(set(named)) < len(named):
             raise OptionError(f"`x` and `y` are both {named[0].name!r}. Choose two different variables.")
@@ -91,13 +94,11 @@ class Space(ABC):
             instead = "Use sigmoid() for one." if self.names else "Add one to the formula."
             count = "two variables" if len(wanted) > 1 else "a variable"
             raise OptionError(f"This plot needs {count}, but the model has {len(self.names)}. {instead}")
-        spare: list[Variable] = []
-        for name in self.names[:_CANDIDATES]:
-            if sum(not _awkwardness(other) for other in spare) == len(wanted) - len(named):
-                break
-            if (variable := self.variable(name)) not in named:
-                spare.append(variable)
-        spare.sort(key=_awkwardness)
+        spare = []
+        if lacking := len(wanted) - len(named):
+            spare = [v for v in map(self.variable, self._candidates()) if v not in named]
+            spare = sorted(spare, key=lambda v: (_awkwardness(v), -self._sway(v)))[:lacking]
+            spare.sort(key=lambda v: (_awkwardness(v), self.names.index(v.name)))
         return [(spare if name is None else named).pop(0) for name in wanted]
 
     def note(self, *moving: Variable) -> str:
@@ -113,14 +114,24 @@ class Space(ABC):
         z = self.scores({x.name: xs.ravel(), y.name: ys.ravel()})
         return xs, ys, z.reshape(*xs.shape, *z.shape[1:])
 
+    def _sway(self, variable: Variable) -> float:
+        """How far the scores move over the variable's usual values."""
+        usual = np.quantile(variable.values[self.sample], np.linspace(0.02, 0.98, 25), method="nearest")
+        z = self.scores({variable.name: usual.astype(float)}).reshape(len(usual), -1)
+        return float(np.nan_to_num(z - z[len(z) // 2]).std(axis=0).sum())
+
     def event(self) -> str:
         """Such as `default = yes`."""
         return f"{self.model.outcome} = {spell(self.model.classes[1])}"
 
 
 def _awkwardness(variable: Variable) -> int:
-    """A number makes the best axis, then a factor, a flag and a constant."""
-    return 3 if variable.variety == 1 else 1 if variable.levels else 2 if variable.variety == 2 else 0
+    """A number makes the best axis, then a factor or flag, then a constant."""
+    return 2 if variable.variety == 1 else 1 if variable.levels or variable.variety == 2 else 0
+
+
+def _is_flag(values: np.ndarray) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
 
 
 def _held_at(kind: str, names: list[str], values: list[str]) -> str:
@@ -149,6 +160,15 @@ class _Array(Space):
         rows = np.tile(self._means, (len(moving), 1))
         rows[:, self._places(at)] = moving
         return rows
+
+    def _candidates(self) -> list[str]:
+        """Reading a column takes a pass over all, so a sample's spread and the coefficients pick a few."""
+        X = self.rows.X.take(np.sort(self.sample[:5_000])).centered(np.zeros(len(self.names)))
+        sums, squares = np.zeros((2, len(self.names) + 1))
+        shares = np.full(X.shape[0], 1 / X.shape[0])
+        X.add_transposed(shares, sums, shares, squares)
+        sway = (squares - sums**2) * np.square(self.model.coef).reshape(len(sums), -1).sum(axis=1)
+        return [self.names[j] for j in np.argsort(-sway[1:], kind="stable")[:4]]
 
     def _places(self, names: Any) -> list[int]:
         return [self.names.index(name) + 1 for name in names]
@@ -206,9 +226,12 @@ class _Formula(Space):
                 unknown |= gaps
         return self._design.encode(values, count), unknown
 
+    def _candidates(self) -> list[str]:
+        return self.names[:50]
+
     def _read(self, name: str) -> Variable:
         column = self._frame.columns[name]
-        if isinstance(column, Factor) or name in self._aliases.values():
+        if isinstance(column, Factor) or name in self._aliases.values() or _is_flag(column):
             factor = (column if isinstance(column, Factor) else as_factor(column)).used()
             return Variable(name, factor.codes, self.sample, factor.levels)
         return Variable(name, np.asarray(column, np.float64), self.sample)

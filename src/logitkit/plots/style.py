@@ -1,8 +1,10 @@
-"""The look that all plots share. It is set on each artist, so Matplotlib's global settings stay the user's."""
+"""The look that all plots share. It is set on each artist, so Matplotlib's settings stay the user's."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
 from logitkit.errors import OptionError
 
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.text import Text
 
 # Okabe and Ito's colours, which readers with any common colour blindness tell apart.
-COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*", "<", ">")
 LINES = ("-", "--", "-.", ":")
 INK, GREY, FAINT = "#222222", "#666666", "#E6E6E6"
@@ -65,14 +67,12 @@ def literal(texts: Iterable["Text"]) -> None:
 
 def label(ax: "Axes", title: str = "", x: str = "", y: str = "", note: str = "") -> None:
     """Name a plot and its axes, literally. The `note` goes under the title, in small print."""
-    from textwrap import wrap
-
     texts = [ax.set_xlabel(x), ax.set_ylabel(y)]
-    lines = [part for paragraph in note.splitlines() for part in wrap(paragraph, _note_width(ax))]
+    lines = [part for paragraph in note.splitlines() for part in _wrap(ax, paragraph)]
     if lines:
         place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
         texts.append(ax.annotate("\n".join(lines), (0.5, 1), (0, 5), ha="center", size=8.5, c=GREY, **place))
-    literal([*texts, ax.set_title(title, fontsize=11.5, pad=7 + 11.5 * len(lines))])
+    literal([*texts, ax.set_title(title, fontsize=11.5, pad=9 + 12 * len(lines))])
 
 
 def legend(
@@ -81,23 +81,26 @@ def legend(
     """A literal legend, by default of each labelled artist. Give `labels` where one may start with `_`."""
     if handles is None:
         handles = ax.get_legend_handles_labels()[0]
-    labels = [handle.get_label() for handle in handles] if labels is None else labels
-    box = ax.legend(handles, labels, **{"fontsize": 9, "framealpha": 0.9, "edgecolor": FAINT} | options)
+    labels = [str(handle.get_label()) for handle in handles] if labels is None else labels
+    look: dict[str, Any] = {"fontsize": 9, "framealpha": 0.9, "edgecolor": FAINT}
+    box = ax.legend(handles, labels, **look | options)
     literal([*box.get_texts(), box.get_title()])
     return box
 
 
-def legend_beside(ax: "Axes", handles: Sequence[Any], labels: Sequence[str]) -> Any:
+def legend_beside(ax: "Axes", handles: Sequence[Any], labels: Sequence[str], loc: str = "best") -> Any:
     """A legend where it hides least: inside the axes if it is short, else to their right."""
     if len(handles) <= 4:
-        return legend(ax, handles, labels)
+        return legend(ax, handles, labels, loc=loc)
     columns = -(-len(handles) // 20)
     return legend(ax, handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns)
 
 
-def _note_width(ax: "Axes") -> int:
-    """How many small characters fit across the axes."""
-    return max(int(ax.bbox.width / ax.figure.dpi * 15), 30)
+def _wrap(ax: "Axes", text: str) -> list[str]:
+    """Lines of small print that fit across the axes."""
+    wide = sum(east_asian_width(letter) in "WF" for letter in text) / max(len(text), 1)
+    width = max(int(ax.bbox.width / ax.figure.dpi * 15 / (1 + wide)), 30)
+    return wrap(text, width, break_long_words=False, break_on_hyphens=False)
 
 
 @cache

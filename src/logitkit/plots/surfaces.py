@@ -112,4 +112,7 @@ def _frame(ax: Any, p: np.ndarray) -> None:
     corners = np.nan_to_num([p[0, 0], p[0, -1], p[-1, -1], p[-1, 0]], nan=1)
     ax.view_init(elev=24, azim=-115 + 90 * int(corners.argmin()))
     ax.set(zlim=(0, 1), zlabel="Probability")
+    ax.locator_params(nbins=5)
+    ax.zaxis.set_rotate_label(False)
+    ax.zaxis.label.set_rotation(90)
     ax.set_box_aspect(None, zoom=0.9)

@@ -39,7 +39,7 @@ class Variable:
         if low == high:
             return low - max(abs(low) / 100, 0.5), high + max(abs(low) / 100, 0.5)
         first, last = np.quantile(self.values[self.sample], [0.005, 0.995], method="nearest").tolist()
-        reach = (last - first) / 2 or np.inf
+        reach = last - first or np.inf
         return low if first - low < reach else first, high if high - last < reach else last
 
     def grid(self, points: int, margin: float = 0.0) -> np.ndarray:
@@ -59,6 +59,14 @@ class Variable:
         if not self.levels:
             return positions
         return Factor(np.rint(positions).clip(0, len(self.levels) - 1).astype(np.int32), self.levels)
+
+    def jitter(self) -> float:
+        """How far to scatter points that would otherwise hide each other."""
+        if self.levels:
+            return 0.3
+        if not 1 < self.variety <= min(40, len(self.sample) / 10):
+            return 0.0
+        return 0.3 * float(np.diff(np.unique(self.values[self.sample])).min())
 
     def spell(self, position: float) -> str:
         return spell(self.levels[int(position)]) if self.levels else f"{position:.5g}"
