@@ -8,7 +8,7 @@ from logitkit.cli.output import print_json, reported_warnings
 
 EXAMPLES = """\b
 Examples:
-  logitkit fit loans.csv "default ~ income + debt_ratio + home"
+  logitkit fit loans.csv "default ~ income + debt_ratio + home" --report report.html
   logitkit fit loans.csv "default ~ ." --reference home=own --json
   logitkit fit scores.dat --labels admitted.dat
 """
@@ -37,6 +37,9 @@ def fit(
     ] = None,
     weights: Annotated[str | None, Option(metavar="COLUMN", help="The column that weights the rows.")] = None,
     penalty: Annotated[float | None, Option(metavar="NUMBER", help="The strength of an L2 penalty.")] = None,
+    report: Annotated[
+        str | None, Option(metavar="FILE", help="Also write a report as one HTML page.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Whether DATA's first row holds names.")
@@ -52,8 +55,11 @@ def fit(
     """Fit a model to a file and print its summary."""
     import logitkit as lk
     from logitkit.cli.inputs import model_inputs, outcome_of, typed_level, typed_references
+    from logitkit.model.files import checked_target, files_named
     from logitkit.tables import read_table
 
+    if report is not None:
+        checked_target(report, files_named(data, labels))
     with reported_warnings() as messages:
         table = read_table(data, header=header, encoding=encoding, decimal=decimal, text=text or ())
         outcomes = None if labels is None else read_table(labels, encoding=encoding, decimal=decimal)
@@ -67,6 +73,8 @@ def fit(
         result = lk.fit(
             formula, table, **{name: value for name, value in options.items() if value is not None}
         )
+        if report is not None:
+            result.report(report)
         body = result.to_dict() if as_json else str(result)
     if isinstance(body, dict):
         print_json({**body, "warnings": list(dict.fromkeys([*messages, *body.get("warnings", ())]))})

@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +13,16 @@ from logitkit.errors import OptionError
 from logitkit.fitting.prepare import Problem
 from logitkit.fitting.summary import summary
 from logitkit.inference import Evaluation, Stats, fit_stats, wald
+from logitkit.inference.overview import Overview
 from logitkit.inference.plain import strict_json
 from logitkit.model import Model, Training
+from logitkit.model.files import checked_target, files_named, write_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from logitkit.engine import Solution
+    from logitkit.plots import Plots
 
 
 class Fit:
@@ -126,6 +130,20 @@ class Fit:
             n_dropped=usage.used + usage.incomplete + usage.weightless - len(rows),
         )
 
+    @property
+    def plot(self) -> "Plots":
+        """Pictures of the fit, such as `fit.plot.roc()`."""
+        return self._plots(self.evaluate)
+
+    def report(self, path: str | Path, data: Any = None, costs: Any = None) -> Path:
+        """Write one self-contained HTML page. It judges the model on `data`, or on the training rows."""
+        from logitkit.report import page
+
+        inputs = self._files + files_named(*data if isinstance(data, tuple) else [data])
+        target = checked_target(path, inputs)
+        write_text(target, page(self._overview(), self.evaluate(data, costs=costs), self._plots))
+        return target
+
     def to_dict(self) -> dict[str, Any]:
         """The fit as strict JSON data: NaN is None, and infinities are "Infinity" and "-Infinity"."""
         classes, terms, columns = self._estimates()
@@ -145,6 +163,20 @@ class Fit:
         }
 
     def __repr__(self) -> str:
+        return self._overview().text()
+
+    def _repr_html_(self) -> str:
+        from logitkit.report import fragment
+
+        return fragment(self._overview())
+
+    def _plots(self, evaluate: Any) -> "Plots":
+        from logitkit.plots import Plots
+
+        covariance = self._solution.covariance
+        return Plots(self.model, self._problem, covariance=covariance, table=self.table, evaluate=evaluate)
+
+    def _overview(self) -> Overview:
         return summary(
             self._problem, self._totals, self.penalty, self.warnings, self._estimates(), self.stats
         )

@@ -1,8 +1,7 @@
-"""A fit as text: what was modelled, problems, rows, coefficients, statistics."""
+"""A fit in words: what was modelled, problems, rows, coefficients, statistics."""
 
 import math
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,8 +10,8 @@ import numpy as np
 from logitkit.fitting.prepare import Problem
 from logitkit.formula.levels import spell
 from logitkit.inference import Stats
+from logitkit.inference.overview import Overview, Section
 
-WIDTH = 100
 MAX_LINES = 500
 MAX_LISTED = 10
 
@@ -33,15 +32,21 @@ def summary(
     problems: Sequence[Warning],
     estimates: tuple[list[Any], list[str], dict[str, np.ndarray]],
     stats: Stats,
-) -> str:
-    sections = [
-        _wrap(_modelled(problem, penalty)),
-        _wrap(f"Warning: {warning}" for warning in problems),
-        _wrap(_rows(problem, totals)),
-        list(_coefficients(problem.outcome, *estimates)),
-        _statistics(stats),
-    ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+) -> Overview:
+    title, *modelled = _modelled(problem, penalty)
+    columns = estimates[2]
+    hidden = len(columns["estimate"]) - MAX_LINES
+    more = f"... and {hidden:,} more. table(), or --json on the command line, gives them all."
+    return Overview(
+        title=title,
+        modelled=modelled,
+        problems=[str(warning) for warning in problems],
+        rows=list(_rows(problem, totals)),
+        headings=[_HEADINGS[name] for name in columns],
+        sections=list(_coefficients(problem.outcome, *estimates)),
+        more=more if hidden > 0 else "",
+        statistics=_statistics(stats),
+    )
 
 
 def _modelled(problem: Problem, penalty: float) -> Iterator[str]:
@@ -91,20 +96,14 @@ def _rows(problem: Problem, totals: np.ndarray) -> Iterator[str]:
 
 def _coefficients(
     outcome: str, classes: list[Any], terms: list[str], columns: dict[str, np.ndarray]
-) -> Iterator[str]:
-    count = len(columns["estimate"])
-    shown = min(count, MAX_LINES)
-    cells = [["", *(_HEADINGS[name] for name in columns)]]
-    for i in range(shown):
-        cells.append([terms[i % len(terms)], *(_cell(name, values[i]) for name, values in columns.items())])
-    first, *widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    for i, (term, *numbers) in enumerate(cells, start=-1):
-        if classes and i >= 0 and i % len(terms) == 0:
-            yield f"{outcome} = {spell(classes[i // len(terms)])}"
-        right = "".join(cell.rjust(width + 2) for cell, width in zip(numbers, widths, strict=True))
-        yield ("  " * bool(classes) + term + " " * (first - _width(term)) + right).rstrip()
-    if shown < count:
-        yield f"... and {count - shown:,} more. table(), or --json on the command line, gives them all."
+) -> Iterator[Section]:
+    shown = min(len(columns["estimate"]), MAX_LINES)
+    for k, start in enumerate(range(0, shown, len(terms) or 1)):
+        rows = [
+            [term, *(_cell(name, values[i]) for name, values in columns.items())]
+            for i, term in enumerate(terms[: shown - start], start)
+        ]
+        yield Section(f"{outcome} = {spell(classes[k])}" if classes else "", rows)
 
 
 def _cell(column: str, value: float) -> str:
@@ -120,7 +119,7 @@ def _cell(column: str, value: float) -> str:
     return f"{value:.4f}" if column == "p_value" or value == 0 or 1e-3 <= abs(value) < 1e7 else f"{value:.3e}"
 
 
-def _statistics(stats: Stats) -> list[str]:
+def _statistics(stats: Stats) -> dict[str, str]:
     figures = {
         "Log-likelihood": stats.loglik,
         "Deviance": stats.deviance,
@@ -128,26 +127,10 @@ def _statistics(stats: Stats) -> list[str]:
         "AIC": stats.aic,
         "BIC": stats.bic,
     }
-    texts = {name: f"{value:.4f}" for name, value in figures.items() if not math.isnan(value)}
-    width = max(map(len, texts.values()))
-    return [f"{name:<16}{text:>{width}}" for name, text in texts.items()]
+    return {name: f"{value:.4f}" for name, value in figures.items() if not math.isnan(value)}
 
 
 def _some(items: list[str]) -> str:
     return ", ".join(items[:MAX_LISTED]) + f" and {len(items) - MAX_LISTED:,} more" * (
         len(items) > MAX_LISTED
     )
-
-
-def _wrap(paragraphs: Iterator[str]) -> list[str]:
-    wrapper = textwrap.TextWrapper(
-        WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
-    )
-    return [wrapper.fill(paragraph) for paragraph in paragraphs]
-
-
-def _width(text: str) -> int:
-    """Cells in a terminal: two for a Chinese character, none for a combining mark."""
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -1,5 +1,6 @@
 """How well scores predict labels."""
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -106,13 +107,14 @@ class Evaluation:
     @cached_property
     def ks(self) -> float:
         """The widest gap between the two classes' distributions of scores."""
-        return float(np.abs(self.roc.true_positive_rate - self.roc.false_positive_rate).max())
+        false, true, _ = self._ranking.roc
+        return float(np.abs(true - false).max())
 
     @cached_property
     def average_precision(self) -> float:
-        return float(np.diff(self.roc.true_positive_rate) @ self.precision_recall.precision)
+        return float(np.diff(self._ranking.roc.true_positive_rate) @ self.precision_recall.precision)
 
-    @property
+    @cached_property
     def roc(self) -> Roc:
         return self._ranking.roc
 
@@ -191,6 +193,17 @@ class Evaluation:
             )
             for k, (label, z) in enumerate(zip(self.classes, self._log_odds.T, strict=True))
         }
+
+    def on_grid(self, thresholds: np.ndarray) -> "Evaluation":
+        """A copy whose ROC and cost curves, and so its best threshold, keep to thresholds from 0 to 1."""
+        matrices = self.confusion_at(thresholds)
+        falling = matrices[-2::-1]
+        with np.errstate(invalid="ignore"):
+            false, true = np.vstack([[0, 0], falling[..., 1] / falling.sum(axis=-1)]).T
+        coarse = copy.copy(self)
+        coarse.roc = Roc(false, true, np.append(np.inf, thresholds[-2::-1]))
+        coarse.cost_curve = CostCurve(thresholds, self.costs.mean(matrices))
+        return coarse
 
     def has_rows_of(self, other: "Evaluation") -> bool:
         """Whether both score the same rows in the same order, whatever their weights."""

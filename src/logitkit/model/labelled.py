@@ -18,7 +18,7 @@ from logitkit.tables import Factor, Table, as_factor, as_table, is_table
 def class_codes(
     labels: Factor, classes: tuple[Any, ...], name: str, place: Callable[[int], str]
 ) -> np.ndarray:
-    """Each row's place among `classes`, or -1 if it has no label. As in fitting, case and padding are ignored."""
+    """Each row's place among `classes`, whatever the case or padding, or -1 if it has no label."""
     labels = labels.used()
     folded = {fold(label): k for k, label in enumerate(classes)}
     exact = positions(labels.levels, classes)

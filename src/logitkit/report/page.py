@@ -1,0 +1,94 @@
+"""Fill the templates."""
+
+import base64
+import hashlib
+import math
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from logitkit.formula.levels import spell
+from logitkit.inference import Evaluation, wording
+from logitkit.inference.overview import Overview
+from logitkit.plots import Plots
+from logitkit.report.figures import svg
+
+MAX_RATIOS = 25  # in the plot of odds ratios
+
+
+def fragment(overview: Overview) -> str:
+    return _templates().get_template("notebook.html").render(fit=overview)
+
+
+def page(overview: Overview, evaluation: Evaluation, plots: Callable[..., Plots]) -> str:
+    """`plots(evaluate=...)` gives the fit's plots. None of those used here marks single rows."""
+    slider, coarse = None, evaluation
+    if len(evaluation.classes) == 2:
+        grid = _grid(evaluation)
+        coarse = evaluation.on_grid(grid)
+        slider = {
+            "counts": evaluation.confusion_at(grid).reshape(-1, 4).tolist(),
+            "costs": evaluation.costs,
+            "start": round(evaluation.threshold * (len(grid) - 1)) / (len(grid) - 1),
+        }
+    plot = plots(evaluate=lambda data, costs: evaluation)
+    script = files(__package__).joinpath("templates/slider.js").read_text("utf-8")
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            fit=overview,
+            evaluation=coarse,
+            labels=[spell(label) for label in evaluation.classes],
+            words=wording,
+            odds=_odds(plot, overview, evaluation.classes),
+            figures=_figures(plot, plots(evaluate=lambda data, costs: coarse), evaluation),
+            slider=slider,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+
+
+def _grid(evaluation: Evaluation) -> np.ndarray:
+    """Even thresholds, which tell no row's own probability. A rare class needs finer ones."""
+    rarest = evaluation.confusion.sum(axis=1).min() / evaluation.total_weight
+    steps = 100 if rarest > 0.05 else 1000
+    return np.arange(steps + 1) / steps
+
+
+def _odds(plot: Plots, overview: Overview, classes: tuple[Any, ...]) -> dict[str, Any]:
+    """The plot of odds ratios for a wide screen and, if the names leave it room, for a phone."""
+    terms = {row[0] for section in overview.sections for row in section.rows} - {"Intercept"}
+    if not terms:
+        return {}
+    draw = partial(plot.odds_ratios, top=MAX_RATIOS)
+    height = 1.5 + 0.27 * min(max(len(terms) * (len(classes) - 1), 3), MAX_RATIOS)
+    suffix = max(len(spell(label)) for label in classes) if len(classes) > 2 else 0
+    widths = {"wide": 9.0, "narrow": 5.2} if max(map(len, terms)) + suffix <= 20 else {"wide": 9.0}
+    return {name: svg(draw, width, height) for name, width in widths.items()}
+
+
+def _figures(plot: Plots, on_grid: Plots, evaluation: Evaluation) -> list[tuple[Any, str]]:
+    if len(evaluation.classes) > wording.MAX_CLASSES or math.isnan(evaluation.auc):
+        return []
+    captions: dict[Callable[..., Any], str] = {
+        plot.roc: "The nearer a curve comes to the top left corner, the better the model ranks the rows.",
+        plot.calibration: "Points on the diagonal mean that probabilities come true as often as they claim.",
+    }
+    if len(evaluation.classes) == 2:
+        captions[plot.precision_recall] = "Finding more of the events (recall) brings more false alarms."
+        captions[on_grid.threshold] = "The lowest point is the threshold whose mistakes cost least."
+    return [(svg(draw), caption) for draw, caption in captions.items()]
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("logitkit.report")
+    return Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
