@@ -37,7 +37,9 @@ class CostPlots:
             look = style.line(i) | (style.marker(i) if trace.steps <= _DOTS_UP_TO else {})
             if trace.verdict in ("oscillating", "diverged"):
                 look |= {"linewidth": 0.8, "linestyle": "-", "zorder": 1.9}  # a zigzag must not hide the rest
-            drawn.plot(np.minimum(trace.costs, 1e3 * _HIGHEST), label=f"{name}: {trace.verdict}", ms=4, **look)
+            drawn.plot(
+                np.minimum(trace.costs, 1e3 * _HIGHEST), label=f"{name}: {trace.verdict}", ms=4, **look
+            )
         optima = {f"{trace.optimum.cost:.4g}": trace.optimum for trace in traces}
         for cost, optimum in optima.items():
             name = "floor, never reached" if optimum.theta is None else "optimum"
