@@ -27,6 +27,14 @@ def test_training_rows_are_known_in_any_order(loans, outcome, penalty):
     assert not fit.evaluate(loans.assign(income=loans.income + 1)).training
 
 
+def test_separated_training_rows_are_known_in_any_order():
+    data = pd.DataFrame({"x": range(8), "y": [0] * 4 + [1] * 4})
+    with pytest.warns(lk.SeparationWarning):
+        fit = lk.fit("y ~ x", data)
+    assert fit.evaluate(data[::-1]).training
+    assert not fit.evaluate(data.assign(x=data.x + 0.1)).training
+
+
 def test_arrays_and_costs(loans):
     X, y = loans[["income", "age"]].to_numpy(np.float32), loans.default.to_numpy()
     fit = lk.fit(X, y, weights=loans.debt_ratio + 1)

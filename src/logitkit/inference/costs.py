@@ -27,7 +27,7 @@ class Costs(NamedTuple):
             pair = [named.get(field) for field in cls._fields]
         if (
             len(pair) != 2
-            or not all(isinstance(c, Real) and 0 <= c < math.inf for c in pair)
+            or not all(isinstance(c, Real) and 0 <= float(c) < math.inf for c in pair)
             or not any(pair)
         ):
             raise OptionError(

@@ -28,7 +28,7 @@ _BINARY = (
 def checked_threshold(threshold: Any, classes: int) -> float:
     if classes > 2:
         raise OptionError(f"`threshold` needs two classes, but the model has {classes}.")
-    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+    if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise OptionError(f"`threshold` must be a probability from 0 to 1, not {threshold!r}.")
     return float(threshold)
 
@@ -75,7 +75,7 @@ class Evaluation:
     @cached_property
     def log_loss(self) -> float:
         """The mean of -log P(the true class), from the scores, so that no probability is clipped."""
-        against = -self._log_odds[np.arange(self.n), self._y] if self._z.ndim == 2 else self._against
+        against = self._against
         return self._mean(np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against))))
 
     @cached_property
@@ -206,8 +206,11 @@ class Evaluation:
         return coarse
 
     def has_rows_of(self, other: "Evaluation") -> bool:
-        """Whether both score the same rows in the same order, whatever their weights."""
-        return np.array_equal(self._y, other._y) and np.allclose(self._z, other._z, rtol=1e-9, atol=1e-9)
+        """Whether both score the same rows, whatever their order and weights."""
+        if self.n != other.n or not np.array_equal(np.bincount(self._y), np.bincount(other._y)):
+            return False
+        ours, theirs = (np.sort(e._against) for e in (self, other))
+        return np.allclose(ours, theirs, rtol=1e-9, atol=1e-9)
 
     def to_dict(self) -> dict[str, Any]:
         """The measures, but not the curves, as strict JSON data."""
@@ -225,7 +228,9 @@ class Evaluation:
 
     @property
     def _against(self) -> np.ndarray:
-        """The log-odds against each row's true class, of two."""
+        """The log-odds against each row's true class."""
+        if self._z.ndim == 2:
+            return -self._log_odds[np.arange(self.n), self._y]
         return self._z * (1 - 2 * self._y)
 
     @cached_property

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -66,7 +66,12 @@ def _odds(plot: Plots, overview: Overview, classes: tuple[Any, ...]) -> dict[str
     terms = {row[0] for section in overview.sections for row in section.rows} - {"Intercept"}
     if not terms:
         return {}
-    draw = partial(plot.odds_ratios, top=MAX_RATIOS)
+
+    def draw(ax: Any) -> None:
+        plot.odds_ratios(top=MAX_RATIOS, ax=ax)
+        if ax.figure.get_figwidth() < 6:
+            ax.tick_params(axis="x", labelrotation=60)  # or long numbers would run together
+
     height = 1.5 + 0.27 * min(max(len(terms) * (len(classes) - 1), 3), MAX_RATIOS)
     suffix = max(len(spell(label)) for label in classes) if len(classes) > 2 else 0
     widths = {"wide": 9.0, "narrow": 5.2} if max(map(len, terms)) + suffix <= 20 else {"wide": 9.0}
