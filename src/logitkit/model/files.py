@@ -14,7 +14,7 @@ from logitkit.errors import OptionError
 
 def files_named(*inputs: Any) -> tuple[str, ...]:
     """The files behind those inputs that are paths or globs, in a form that outlasts a change of folder."""
-    found = []
+    found: list[str] = []
     for name in inputs:
         if isinstance(name, str | os.PathLike):
             name = "/dev/stdin" if name == "-" else os.path.expanduser(name)
