@@ -35,7 +35,7 @@ class Costs:
             return math.inf
         return (
             0.7
-            + self.classes * (rows * self.gram_row / 3 + self._factorising(self.size) / 2) / self.pass_time
+            + self.classes * (rows * self.gram_row / 1.5 + self._factorising(self.size) / 2) / self.pass_time
         )
 
     @property
@@ -50,7 +50,10 @@ class Costs:
     @property
     def hessian_rows(self) -> float:
         """Enough rows for a good Hessian, or as many as three passes pay for."""
-        return max(12 * self.parameters, 3 * self.pass_time / (self.grams * self.gram_row))
+        if self.hessian(self.rows) < 5:
+            return self.rows
+        affordable = 3 * self.pass_time / (self.grams * self.gram_row)
+        return max(12 * self.parameters, min(affordable, max(200 * self.parameters, 60_000)))
 
     @property
     def block_rows(self) -> float:

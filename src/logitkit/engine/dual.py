@@ -28,15 +28,19 @@ def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> np
     norms, side = X.row_squares(), 2.0 * rows.y - 1
     lift = 0.01 * float(np.median(norms)) * intercept
     coef, odds, imbalance = objective.coef(theta).copy(), np.full(len(rows), -40.0), 0.0
+    shares = np.zeros(len(rows))
     rng, order, gains = np.random.default_rng(0), np.flatnonzero(reach), []
     for sweep in range(_SWEEPS):
-        rng.shuffle(order)
-        gain, pull = dual.ascend(X.spans, X.indices, X.data, order, side, reach, norms, lift, odds, coef)
+        # Rows that are all but certain change little, and are visited every other sweep.
+        visits = rng.permutation(order[shares[order] > 0.02 * shares.mean()] if sweep % 2 else order)
+        gain, pull = dual.ascend(
+            X.spans, X.indices, X.data, visits, side, reach, norms, lift, odds, shares, coef
+        )
         # A free intercept means that the rows' pulls must cancel: this is the multiplier's update.
         imbalance += pull
         coef[0] += lift * imbalance
         gains.append(abs(gain))
-        slow = sweep >= 6 and not gains[-1] < 0.5 * gains[-4]
-        if slow or gains[-1] <= 0.3 * tolerance * (coef[1:] @ coef[1:]):
+        slow = sweep >= 6 and not gains[-1] < 0.5 * gains[-5]
+        if slow or (sweep % 2 == 0 and gains[-1] <= 0.3 * tolerance * ridge[0] * (coef[1:] @ coef[1:])):
             break
-    return objective.theta(coef) if gains[-1] < 1e-3 * (coef[1:] @ coef[1:]) else None
+    return objective.theta(coef) if gains[-1] < 1e-3 * ridge[0] * (coef[1:] @ coef[1:]) else None

@@ -14,7 +14,6 @@ from logitkit.kernels.threads import parallel_map
 from logitkit.solvers import Cholesky, Metric, Point
 from logitkit.sources import Rows
 
-_SINGLE_PRECISION_FROM = 64  # columns; below this the product is not where the time goes
 _SINGLE_PRECISION_SHARE = 1e-4  # of its curvature that each column must keep, for seven digits to be enough
 _SAMPLE_SHARE = 1e-7  # with less, the rows that tell two columns apart may be among those left out
 _STRETCH = 2**18  # curvatures held at once
@@ -27,7 +26,7 @@ class _Sampled(ABC):
 
     def __init__(self, objective: Likelihood, costs: Costs, rows: float) -> None:
         self.objective, self.costs, self.rows = objective, costs, rows
-        self.rough = costs.size >= _SINGLE_PRECISION_FROM
+        self.rough = objective.source.layout.rough_is_quicker
 
     def build(self, point: Point) -> Metric:
         while True:
@@ -97,7 +96,7 @@ class ClassBlocks(_Sampled):
 
     @property
     def cost(self) -> float:
-        return self.costs.class_blocks(min(self.rows, self.costs.rows / 3))
+        return self.costs.class_blocks(min(self.rows, self.costs.rows / 5))
 
     def _build(self, point: Point) -> tuple[Metric, list[Cholesky]]:
         assert point.diagonal is not None

@@ -51,7 +51,8 @@ def warm_start(data: Data, objective: Likelihood, theta: np.ndarray) -> Start:
         return Start(theta)
     costs = Costs(objective)
     count = min(max(costs.rows // _SAMPLE_SHARE, 120 * costs.parameters, 2000), data.counted // 8)
-    if count < 15 * costs.parameters or costs.hessian(count) > 3:
+    dear = costs.hessian(count) > 1.5
+    if count < (40 if dear else 15) * costs.parameters:
         return Start(theta)
     sample = replace(objective, source=by_class(data, count))
     # One made-up row for each column keeps those that the sample barely sees from running away.
@@ -59,6 +60,11 @@ def warm_start(data: Data, objective: Likelihood, theta: np.ndarray) -> Start:
     prior = np.append(0.0, 0.5 * worth * data.scale[1:] ** 2)
     steadied = replace(sample, ridge=objective.ridge + np.repeat(prior, costs.classes))
     goal = Goal(absolute=0.5 * worth * costs.parameters, max_steps=10, trusting=True)
+    if dear:  # one Hessian, built once the start is found, is all that is worth paying for
+        result = quasi_newton(
+            steadied, steadied.first(theta), goal._replace(max_steps=20), CenteredDiagonal(steadied)
+        )
+        return Start(result.theta, value=result.point.value)
     result = newton(steadied, leap(data, steadied, steadied.first(theta, hessian=True)), goal)
     if result.status is not Status.CONVERGED:
         return Start(theta)
@@ -96,7 +102,7 @@ def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Res
         theta, steps = wide.theta, wide.steps
     goal = goal._replace(max_steps=budget, reach=objective.per_coefficient(data.scale))
     point = objective.first(theta, diagonal=True)
-    if start.sample is not None and point.value > 1.5 * start.value:
+    if point.value > 1.5 * start.value:
         # The sample missed a wild row. From the beginning, exact Hessians will see it coming.
         theta = objective.theta(objective.held)
         return Result(replace(point, theta=theta), np.zeros_like(theta), Status.STOPPED, steps)
@@ -112,7 +118,7 @@ def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal) -
     """L-BFGS is the quicker while the problem is easy, and Newton-CG when it is not."""
     steps = 0
     if not objective.family.outputs:
-        near = dual_start(objective, theta, goal.relative)
+        near = dual_start(objective, theta, _WIDE_SLACK * goal.relative)
         point = objective.first(theta if near is None else near)
         brief = goal._replace(relative=_WIDE_SLACK * goal.relative, max_steps=40)
         result = quasi_newton(objective, point, brief, CenteredDiagonal(objective))

@@ -10,6 +10,7 @@ from logitkit.engine.sampling import by_curvature
 from logitkit.families import Family, Terms
 from logitkit.matrix import Matrix
 from logitkit.solvers import Curvature, Metric, Point
+from logitkit.solvers.objective import Operator
 from logitkit.sources import Rows
 
 Bent = list[tuple[Matrix, Terms]]  # a part's blocks, each with its curvature
@@ -19,7 +20,7 @@ _KEEP_FROM = 1 / 20  # of the mean curvature; flatter rows are sampled
 class CenteredDiagonal:
     """A preconditioner: the diagonal once the columns are centred, which frees them from the intercept."""
 
-    cost, rate, keeps_history = 1.5, 0.7, True
+    cost, rate, keeps_history = 6.0, 0.7, True
 
     def __init__(self, objective: Likelihood) -> None:
         self.objective = objective
@@ -47,20 +48,23 @@ def _centered_diagonal(objective: Likelihood, sums: np.ndarray, squares: np.ndar
     size, classes = len(sums), objective.held.size // len(sums)
     means = sums / sums[0] if objective.is_free[0].any() and sums[0] > 0 else np.zeros(size)
     means[0] = 0.0
-    spread = np.maximum(squares - means * sums, 1e-12 * squares) / classes + objective.ridge[::classes]
-    inverse = 1 / np.where(spread > 0, spread, 1.0)
-    scaled_means = means * inverse
-    if objective.family.outputs:
-        inverse = inverse[:, None]
+    spread, ridge = np.maximum(squares - means * sums, 1e-12 * squares) / classes, objective.ridge[::classes]
+    spread += (spread == 0) & (ridge == 0)
 
-    def solve(gradient: np.ndarray) -> np.ndarray:
-        pull = objective.spread(gradient)
-        step = pull * inverse
-        step -= np.multiply.outer(scaled_means, pull[0])
-        step[0] -= means @ step
-        return objective.theta(step)
+    def faded(share: float) -> Operator:
+        inverse = 1 / (share * spread + ridge)
+        scaled_means = means * inverse
 
-    return Metric(solve, objective.diagonal(squares))
+        def solve(gradient: np.ndarray) -> np.ndarray:
+            pull = objective.spread(gradient)
+            step = (pull.T * inverse).T
+            step -= np.multiply.outer(scaled_means, pull[0])
+            step[0] -= means @ step
+            return objective.theta(step)
+
+        return solve
+
+    return Metric(faded(1.0), objective.diagonal(squares), faded)
 
 
 def _bend(family: Family, coef: np.ndarray, part: Rows) -> Bent:

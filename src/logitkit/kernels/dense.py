@@ -135,29 +135,33 @@ def load(X: np.ndarray, rows: np.ndarray, center: np.ndarray, h: np.ndarray | No
 
 
 @kernel
+def add_strip_gram(strip: np.ndarray, h: np.ndarray, out: np.ndarray) -> None:
+    """Half a Gram matrix of few columns, where BLAS is slow. `strip` has a row for each, and three spare."""
+    size = len(out)
+    for a in range(size):
+        for b in range(a, size, 4):
+            first = second = third = fourth = 0.0
+            top, left = np.uintp(a), np.uintp(b)
+            for i in range(len(h)):
+                x = strip[top, i] * h[i]
+                first += x * strip[left, i]
+                second += x * strip[left + np.uintp(1), i]
+                third += x * strip[left + np.uintp(2), i]
+                fourth += x * strip[left + np.uintp(3), i]
+            sums = (0.5 * first if a == b else first, second, third, fourth)
+            for k in range(min(4, size - b)):
+                out[a, b + k] += sums[k]
+
+
+@kernel
 def add_half_gram(
     X: np.ndarray, rows: np.ndarray, center: np.ndarray, h: np.ndarray, strip: np.ndarray, out: np.ndarray
 ) -> None:
-    """For few columns, where BLAS is slow. `strip` is zeroed room for a run of each column, and three spare."""
-    size, length = len(center) + 1, strip.shape[1]
-    for start in range(0, len(h), length):
-        count = min(length, len(h) - start)
-        for i in range(count):
-            strip[0, i] = math.sqrt(h[np.uintp(start + i)])
-        for i in range(count):
-            row, root = np.uintp(rows[start + i] if len(rows) else start + i), strip[0, i]
+    """`add_strip_gram`, a run of rows at a time. Row 0 of `strip` holds ones."""
+    for start in range(0, len(h), strip.shape[1]):
+        run = h[start : start + strip.shape[1]]
+        for i in range(len(run)):
+            row = np.uintp(rows[start + i] if len(rows) else start + i)
             for j in range(len(center)):
-                strip[j + 1, i] = (X[row, j] - center[j]) * root
-        for a in range(size):
-            for b in range(a, size, 4):
-                first = second = third = fourth = 0.0
-                top, left = np.uintp(a), np.uintp(b)
-                for i in range(count):
-                    x = strip[top, i]
-                    first += x * strip[left, i]
-                    second += x * strip[left + np.uintp(1), i]
-                    third += x * strip[left + np.uintp(2), i]
-                    fourth += x * strip[left + np.uintp(3), i]
-                sums = (0.5 * first if a == b else first, second, third, fourth)
-                for k in range(min(4, size - b)):
-                    out[a, b + k] += sums[k]
+                strip[j + 1, i] = X[row, j] - center[j]
+        add_strip_gram(strip, run, out)

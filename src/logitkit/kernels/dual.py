@@ -18,11 +18,13 @@ def ascend(
     norms: np.ndarray,
     lift: float,
     odds: np.ndarray,
+    shares: np.ndarray,
     coef: np.ndarray,
 ) -> tuple[float, float]:
     """Visit each row once, making its `odds` (the log-odds of its other outcome) agree with `coef`.
 
-    The slopes stay equal to the sum of side x reach x sigmoid(odds) x row. The intercept acts as a
+    The slopes stay equal to the sum of side x reach x share x row, where a share is the sigmoid
+    of the odds. The intercept acts as a
     column of value sqrt(`lift`). Gives the gain in the dual, and the change in that sum for the intercept.
     """
     gain = pull = 0.0
@@ -33,7 +35,7 @@ def ascend(
         for k in range(start, end):
             z += data[k] * slopes[indices[k]]
         margin, stiffness, t = side[i] * z, reach[i] * (norms[i] + lift), odds[i]
-        first = share = 1 / (1 + math.exp(-t))
+        first = share = shares[i]
         for _ in range(12):
             step = (t + margin + stiffness * (share - first)) / (1 + stiffness * share * (1 - share))
             # Where the row's own pull is felt, the equation is too far from linear for long steps.
@@ -46,7 +48,7 @@ def ascend(
                 break
         change = reach[i] * (share - first)
         gain -= 0.5 * change * (odds[i] + margin)
-        odds[i] = t
+        odds[i], shares[i] = t, share
         change *= side[i]
         pull += change
         coef[0] += lift * change

@@ -19,6 +19,7 @@ class Matrix(ABC):
     shape: tuple[int, int]
     center: np.ndarray
     takes_views = False  # whether `take` copies nothing
+    rough_is_quicker = False  # for `add_half_gram`
     block_rows: int  # how many make a block that fits the cache
     pass_cost: float  # rough nanoseconds a row for `times` and `add_transposed`
     gram_cost: float  # and for `add_half_gram`
@@ -57,7 +58,7 @@ class Matrix(ABC):
         return self._with(center=center)
 
     def _first_non_finite_row(self) -> int | None:
-        return first_non_finite(self.times(np.zeros(self.shape[1] + 1)))
+        return first_non_finite(self.times(np.full(self.shape[1] + 1, 1e-200)))
 
     def _with(self, **changes: object) -> Self:
         view = object.__new__(type(self))

@@ -12,11 +12,12 @@ from logitkit.errors import DataError
 from logitkit.matrix.base import Matrix, kernel_type
 from logitkit.matrix.columnar import Codes, Columnar, Numbers
 from logitkit.matrix.dense import Dense
+from logitkit.matrix.small import Small
 from logitkit.matrix.sparse import Sparse
 
 # Converting this many values takes less time than compiling kernels for their type would.
 _CHEAP_TO_CONVERT = 2**20
-_SMALL = 2**14
+_SMALL = 2**15  # values
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def from_array(X: Any) -> Matrix:
             return Sparse(X.tocsr())
         X = X.toarray()  # about as small, faster, and its columns can be centred
     if X.size <= _SMALL:
-        return Dense(np.ascontiguousarray(X, np.float64))
+        return Small(np.ascontiguousarray(X, np.float64))
     X = X.astype(kernel_type(X.dtype), copy=False)
     if X.strides[0] == X.itemsize != X.strides[1]:
         return Columnar(X.shape, [Numbers(X.T, np.arange(1, X.shape[1] + 1))], None)

@@ -9,7 +9,7 @@ from logitkit.kernels import dense
 from logitkit.matrix.base import Matrix, block_rows, first_non_finite, half_gram
 
 _ALL = np.empty(0, np.intp)
-_BLAS_FROM = 24  # classes, or columns of a Gram matrix
+NARROW = 24  # from this many classes, or columns of a Gram matrix, BLAS is the quicker
 
 
 class Dense(Matrix):
@@ -24,6 +24,7 @@ class Dense(Matrix):
         columns = values.shape[1]
         self.center = np.zeros(columns)
         self.block_rows = block_rows(columns * max(values.itemsize, 4))
+        self.rough_is_quicker = columns >= 64
         self.pass_cost = 4 + 0.4 * columns
         self.gram_cost = 4 + 0.8 * columns + 0.022 * columns**2
 
@@ -61,7 +62,7 @@ class Dense(Matrix):
         z = np.empty((self.shape[0], *coef.shape[1:]))
         if coef.ndim == 1:
             dense.times(*self._stored, coef, z)
-        elif coef.shape[1] < _BLAS_FROM:
+        elif coef.shape[1] < NARROW:
             dense.times_many(*self._stored, np.ascontiguousarray(coef.T), z)
         else:
             np.dot(self._tile(), coef, out=z)
@@ -72,7 +73,7 @@ class Dense(Matrix):
     ) -> None:
         if r.ndim == 1:
             dense.add_transposed(*self._stored, r, out, h, squares)
-        elif (classes := r.shape[1]) < _BLAS_FROM:
+        elif (classes := r.shape[1]) < NARROW:
             by_class = np.zeros((classes + classes % 2, len(out)))
             dense.add_transposed_many(*self._stored, r, by_class)
             out += by_class[:classes].T
@@ -80,8 +81,8 @@ class Dense(Matrix):
             out += self._tile().T @ r
 
     def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
-        if len(out) < _BLAS_FROM:
-            dense.add_half_gram(*self._stored, h, np.zeros((len(out) + 3, 208)), out)
+        if len(out) < NARROW:
+            dense.add_half_gram(*self._stored, h, np.ones((len(out) + 3, 208)), out)
         else:
             out += half_gram(self._tile(h, np.float32 if rough else np.float64))
 

@@ -54,7 +54,8 @@ class Sparse(Matrix):
     def times(self, coef: np.ndarray) -> np.ndarray:
         z = np.full((self.shape[0], *coef.shape[1:]), coef[0])
         add = sparse.add_times if coef.ndim == 1 else sparse.add_times_many
-        add(self.spans, self.indices, self.data, coef[1:], z)
+        if coef[1:].any():  # not so at the start of a fit
+            add(self.spans, self.indices, self.data, coef[1:], z)
         return z
 
     def add_transposed(

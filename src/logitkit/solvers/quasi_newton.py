@@ -6,6 +6,7 @@ and the remembered steps correct what it gets wrong.
 
 import math
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -25,6 +26,9 @@ class Metric(NamedTuple):
 
     solve: Operator
     diagonal: np.ndarray  # to hold against the true one
+    faded: Callable[[float], Operator] | None = (
+        None  # `solve`, were the rows to keep this share of their curvature
+    )
 
 
 class Preconditioner(Protocol):
@@ -48,15 +52,21 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
     """Minimise from `point`, which holds its Hessian's diagonal if the preconditioner needs it."""
     history: deque[Pair] = deque(maxlen=20 if len(point.theta) < 20_000 else 5)
     gaps: list[float] = []  # since the metric was built
+    values: deque[float] = deque(maxlen=4)
     rebuild, patience, earlier = True, 0.3, None
     for steps in range(goal.max_steps + 1):
         if rebuild:
             metric, gaps, patience = preconditioner.build(point), [], 1.6 * patience
+            built = point.value
             if not preconditioner.keeps_history:
                 history.clear()
             point.diagonal = metric.diagonal if point.diagonal is None else point.diagonal
-        step = _direction(point.gradient, history, metric.solve)
+        # Curvature falls with the loss. Where the metric cannot follow that, the last step says by how much.
+        solve = metric.faded(point.value / built) if metric.faded else metric.solve
+        step = _direction(point.gradient, history, solve, rescale=not metric.faded)
         gap, target = -0.5 * float(point.gradient @ step), goal.gap(point)
+        if goal.trusting and gap <= target / 3:
+            return Result(point, step, Status.CONVERGED, steps)
         bound = gap
         if point.diagonal is not None and gap <= max(target, goal.drift):
             # A row's sharp turn can fill the history with curvature that is long gone, so ask the metric too.
@@ -70,15 +80,18 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
                 return Result(point, step, Status.DRIFTING, steps)
         if point.value <= goal.drift:
             return Result(point, step, Status.DRIFTING, steps)
-        gaps.append(gap)
+        gaps.append(min([gap, *gaps[-1:]]) if metric.faded else gap)  # overshoots are no setback
         rate = _recent_rate(gaps)
         rebuild = len(gaps) >= patience * preconditioner.cost and _worth_rebuilding(
             gap, target, rate, preconditioner
         )
         rebuild |= bound > 300 * gap
         # The diagonal costs extra, so it is asked for only to build on, or to confirm the last two steps.
-        wanted = rebuild or gap * min(rate or 0.0, 0.5) ** 2 <= target
-        if not (found := line_search(partial(objective.at, diagonal=wanted), point, step)):
+        wanted = rebuild or not goal.trusting and gap * min(rate or 0.01, 0.5) ** 2 <= target
+        # A diagonal misses a few stiff directions. Overshooting along one teaches more than backing up would.
+        values.append(point.value)
+        ceiling = max(values) + gaps[0] * (len(values) < 3) if metric.faded else -math.inf
+        if not (found := line_search(partial(objective.at, diagonal=wanted), point, step, 1.0, ceiling)):
             break
         if found.trials > _MISLED:
             return Result(found.point, step, Status.STOPPED, steps)
@@ -90,16 +103,16 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
     return Result(point, step, Status.STOPPED, steps)
 
 
-def _direction(gradient: np.ndarray, history: deque[Pair], solve: Operator) -> np.ndarray:
+def _direction(gradient: np.ndarray, history: deque[Pair], solve: Operator, rescale: bool) -> np.ndarray:
     """The two-loop recursion."""
     step, weights = -gradient, []
     for moved, change, product in reversed(history):
         weights.append(moved @ step / product)
         step = daxpy(change, step, a=-weights[-1])
     step = solve(step)
-    if history:
+    if history and rescale:
         _, change, product = history[-1]
-        step *= product / (change @ solve(change))
+        step *= max(1.0, product / (change @ solve(change)))
     for (moved, change, product), weight in zip(history, reversed(weights), strict=True):
         step = daxpy(moved, step, a=weight - change @ step / product)
     return step
