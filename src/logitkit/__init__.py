@@ -16,7 +16,7 @@ from logitkit.errors import (
 
 if TYPE_CHECKING:
     from logitkit import plots, textbook
-    from logitkit.estimators import LogisticRegression
+    from logitkit.estimators import LogisticRegression, LogisticRegressionCV
     from logitkit.fitting import Fit, fit
     from logitkit.model import Model
 
@@ -28,6 +28,7 @@ __all__ = [
     "FormulaError",
     "InputError",
     "LogisticRegression",
+    "LogisticRegressionCV",
     "LogitkitWarning",
     "Model",
     "OptionError",
@@ -38,7 +39,13 @@ __all__ = [
 ]
 
 # Imported on first use: Numba and scikit-learn take far longer to load than a small fit takes to run.
-_HOMES = {"Fit": "fitting", "fit": "fitting", "Model": "model", "LogisticRegression": "estimators"}
+_HOMES = {
+    "Fit": "fitting",
+    "fit": "fitting",
+    "Model": "model",
+    "LogisticRegression": "estimators",
+    "LogisticRegressionCV": "estimators",
+}
 _MODULES = {"plots", "textbook"}
 
 
