@@ -12,7 +12,6 @@ import scipy.sparse as sp
 import logitkit as lk
 
 CASES = sorted((Path(__file__).resolve().parents[3] / "shared" / "hard").glob("*/case.json"))
-CASES = [path for path in CASES if "l1_ratio" not in path.read_text()]
 STORAGE = {
     "rows": np.ascontiguousarray,
     "columns": np.asfortranarray,

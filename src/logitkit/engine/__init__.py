@@ -4,14 +4,16 @@ from logitkit.engine.data import checked_weights
 from logitkit.engine.penalty import Penalty
 from logitkit.engine.scoring import linear_predictor, probabilities
 from logitkit.engine.solution import Solution
-from logitkit.engine.solve import TOLERANCE, solve
+from logitkit.engine.solve import TOLERANCE, largest_strength, solve, solve_path
 
 __all__ = [
     "TOLERANCE",
     "Penalty",
     "Solution",
     "checked_weights",
+    "largest_strength",
     "linear_predictor",
     "probabilities",
     "solve",
+    "solve_path",
 ]

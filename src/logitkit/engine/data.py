@@ -52,6 +52,10 @@ class Data:
     counted: int  # rows that carry weight
 
     @property
+    def weighted(self) -> bool:
+        return bool(self.totals.sum() != self.counted)
+
+    @property
     def unit(self) -> float:
         """The weight of an average row."""
         return float(self.totals.sum()) / self.counted
@@ -131,13 +135,14 @@ def _survey(classes: int, part: Rows) -> tuple[np.ndarray, int, tuple[np.ndarray
         totals = np.bincount(part.y, weights, classes).astype(np.float64)
     weighed = None if weights is None or weights.all() else np.flatnonzero(weights)
     counted = counted if weighed is None else len(weighed)
-    rows = (_STRETCHES * counted).astype(np.intp) if counted > _GLANCE else np.arange(counted)
+    stretches = _STRETCHES if part.X.shape[1] < 2000 else _STRETCHES[5::10]  # where even a glance is slow
+    rows = (stretches * counted).astype(np.intp) if counted > len(stretches) else np.arange(counted)
     return totals, counted, part.X.numbers(rows if weighed is None else weighed[rows])
 
 
 def _ready(center: np.ndarray, code_type: type, part: Rows) -> Rows:
     y = part.y if part.y.dtype.kind == "f" else part.y.astype(code_type)  # one type, so kernels compile once
-    return Rows(part.X.centered(center), y, part.weights, part.offset)
+    return part.changed(X=part.X.centered(center), y=y)
 
 
 def _first_fault(part: Rows) -> tuple[int, tuple[int, int, float] | None]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from logitkit.engine.data import NonFinite
+from logitkit.engine.data import Data, NonFinite
 from logitkit.families import Family
 from logitkit.solvers import Point
 from logitkit.sources import Rows, Source
@@ -76,6 +76,10 @@ class Likelihood:
             raise NonFinite
         return point
 
+    def loss(self, theta: np.ndarray, value: float) -> float:
+        """The objective's `value` at `theta`, less the penalty."""
+        return value - 0.5 * float(self.ridge.dot(self.coef(theta).ravel() ** 2))
+
     def diagonal(self, squares: np.ndarray) -> np.ndarray:
         """The Hessian's diagonal for each column, averaged over the classes."""
         classes = self.held.size // len(squares)
@@ -93,12 +97,30 @@ class Likelihood:
         diagonal = hessian.ravel()[:: len(hessian) + 1]
         diagonal += self.ridge
         if self.symmetric:
-            # Moving all classes alike changes no probability. Steps never do, so any curvature may stand there.
+            # Moving all classes alike changes no probability. No step does, so any curvature will do.
             size, classes = self.held.shape
             each = np.arange(size)
             usual = diagonal.reshape(size, classes).min(axis=1) / classes
             hessian.reshape(size, classes, size, classes)[each, :, each, :] += usual[:, None, None]
         return hessian if self.free is None else hessian[self.free[:, None], self.free]
+
+
+def null_objective(data: Data, family: Family, intercept: bool, baseline: bool) -> Likelihood:
+    """With no penalty, and holding the best fit of the intercept alone. A `baseline` class stays at zero."""
+    shape = (len(data.center) + 1, *family.outputs)
+    coef, free = np.zeros(shape), None
+    coef[0] = family.start(data.totals) if intercept else 0.0
+    baseline = baseline and bool(family.outputs)
+    if baseline or not intercept:
+        is_free = np.ones(shape, bool)
+        is_free[0] = intercept
+        if baseline:
+            coef -= coef[:, :1]
+            is_free[:, 0] = False
+        free = np.flatnonzero(is_free)
+    return Likelihood(
+        data.source, family, np.zeros(coef.size), coef, free, bool(family.outputs) and not baseline
+    )
 
 
 def gram_rows(part: Rows) -> int:

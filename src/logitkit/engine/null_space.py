@@ -55,7 +55,7 @@ def looks_independent(data: Data, objective: Likelihood, hessian: np.ndarray) ->
 
 
 def aliased_columns(data: Data, intercept: bool) -> np.ndarray:
-    """The columns that earlier ones determine, intercept first. With too many for a Gram matrix, the constant ones."""
+    """The columns that earlier ones determine; if there are too many for a Gram matrix, the constant ones."""
     size = len(data.center) + 1
     columns = Likelihood(
         data.source, Binomial(), np.zeros(size), np.zeros(size), np.arange(not intercept, size)

@@ -1,22 +1,21 @@
 """Rough Hessians for the quasi-Newton solver, from the rows that carry the most curvature."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from logitkit.engine.costs import Costs
-from logitkit.engine.likelihood import Likelihood, gram_blocks, gram_rows
+from logitkit.engine.curvature import class_curvatures, missed_curvature, sampled_hessian
+from logitkit.engine.likelihood import Likelihood, gram_rows
 from logitkit.engine.sampling import by_curvature
-from logitkit.families import Family, Terms
+from logitkit.families import Family
 from logitkit.kernels.threads import parallel_map
 from logitkit.solvers import Cholesky, Metric, Point
 from logitkit.sources import Rows
 
 _SINGLE_PRECISION_SHARE = 1e-4  # of its curvature that each column must keep, for seven digits to be enough
 _SAMPLE_SHARE = 1e-7  # with less, the rows that tell two columns apart may be among those left out
-_STRETCH = 2**18  # curvatures held at once
 
 
 class _Sampled(ABC):
@@ -70,17 +69,14 @@ class SampledHessian(_Sampled):
         return super().build(point)
 
     def _build(self, point: Point) -> tuple[Metric, list[Cholesky]]:
-        objective = self.objective
-        task = partial(
-            _half_grams, objective.family, objective.coef(point.theta), self.rows / self.costs.rows
-        )
-        return self._factorise(objective.hessian(*objective.source.sum(partial(task, self.rough))), point)
+        hessian = sampled_hessian(self.objective, point.theta, self.rows / self.costs.rows, self.rough)
+        return self._factorise(hessian, point)
 
     def _factorise(self, hessian: np.ndarray, point: Point) -> tuple[Metric, list[Cholesky]]:
         assert point.diagonal is not None
         diagonal = hessian.ravel()[:: len(hessian) + 1]
         believed = self.objective.by_column(diagonal)
-        missed = _missed(believed, point.diagonal)
+        missed = missed_curvature(believed, point.diagonal)
         diagonal += self.objective.per_coefficient(missed)
         factor = Cholesky(hessian)
         return Metric(factor.solve, believed + missed), [factor]
@@ -102,17 +98,13 @@ class ClassBlocks(_Sampled):
         assert point.diagonal is not None
         objective, free = self.objective, self.objective.is_free
         coef = objective.coef(point.theta)
-        alike = not coef[
-            1:
-        ].any()  # at the start every row has the same probabilities, so one Gram matrix serves
+        alike = not coef[1:].any()  # then all rows have the same probabilities, and one Gram matrix serves
         task = partial(_class_grams, objective.family, coef, self.rows / self.costs.rows, self.rough, alike)
         halves, totals = objective.source.sum(task)
-        ridge, shares = (
-            objective.ridge.reshape(coef.shape),
-            totals / totals.max() if alike else np.ones(len(totals)),
-        )
+        ridge = objective.ridge.reshape(coef.shape)
+        shares = totals / totals.max() if alike else np.ones(len(totals))
         believed = (2 * halves.diagonal(axis1=1, axis2=2).T * shares + ridge).mean(axis=1)
-        missed = _missed(believed, point.diagonal)
+        missed = missed_curvature(believed, point.diagonal)
 
         def factorise(k: int) -> Cholesky:
             half = halves[0] * shares[k] if alike else halves[k]
@@ -132,45 +124,14 @@ class ClassBlocks(_Sampled):
         return Metric(solve, (believed + missed) * free.any(axis=1)), factors
 
 
-def _missed(believed: np.ndarray, true: np.ndarray) -> np.ndarray:
-    """The curvature of columns whose rows the sample mostly missed, such as a rare flag's."""
-    return np.where(true > 3 * believed, true - believed, 0.0)
-
-
-def _stretches(part: Rows, outputs: int) -> Iterator[Rows]:
-    yield from part.split(-(-len(part) * outputs // _STRETCH))
-
-
-def _half_grams(family: Family, coef: np.ndarray, share: float, rough: bool, part: Rows) -> tuple[np.ndarray]:
-    halves = np.zeros((family.grams, len(coef), len(coef)))
-    for stretch in _stretches(part, 1) if share < 0.7 else [part]:
-        if share < 0.7:
-            curvature = np.concatenate([family.terms(b.predictor(coef), b).curvature for b in stretch.blocks])
-            blocks = (stretch.reweighted(*drawn) for drawn in by_curvature(curvature, share, gram_rows(part)))
-        else:
-            blocks = iter(gram_blocks(stretch))
-        for block in blocks:
-            family.add_grams(block.X, family.terms(block.predictor(coef), block), halves, rough)
-    return (halves,)
-
-
 def _class_grams(
     family: Family, coef: np.ndarray, share: float, rough: bool, alike: bool, part: Rows
 ) -> tuple[np.ndarray, np.ndarray]:
     size, classes = coef.shape
     halves, totals = np.zeros((1 if alike else classes, size, size)), np.zeros(classes)
-    for stretch in _stretches(part, classes):
-        curvatures = np.vstack([_each_class(family.terms(b.predictor(coef), b)) for b in stretch.blocks])
-        totals += curvatures.sum(axis=0)
-        for half, curvature in zip(
-            halves, [curvatures.max(axis=1)] if alike else curvatures.T.copy(), strict=True
-        ):
+    for stretch, curvatures in class_curvatures(family, coef, part):
+        totals += curvatures.sum(axis=1)
+        for half, curvature in zip(halves, [curvatures.max(axis=0)] if alike else curvatures, strict=True):
             for rows, factors in by_curvature(curvature, share, gram_rows(part)):
                 stretch.X.take(rows).add_half_gram(curvature[rows] * factors, half, rough)
     return halves, totals
-
-
-def _each_class(terms: Terms) -> np.ndarray:
-    assert terms.shares is not None
-    variances = terms.shares * (1 - terms.shares)
-    return variances if terms.weights is None else variances * terms.weights[:, None]

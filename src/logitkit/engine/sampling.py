@@ -11,7 +11,7 @@ from logitkit.sources import Rows, Source
 
 
 def by_class(data: Data, count: int) -> Source:
-    """About `count` rows, in proportion to their weights, and with more than their share from rare classes."""
+    """About `count` rows, in proportion to their weights, with more than their share from rare classes."""
     roots = np.sqrt(data.totals)
     rates = count / roots.sum() / np.where(roots > 0, roots, 1.0)
     sample = data.source.derive(partial(_by_class, rates))
@@ -24,7 +24,7 @@ def _by_class(rates: np.ndarray, part: Rows) -> Rows:
 
 
 def by_curvature(curvature: np.ndarray, share: float, length: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """At most about `share` of the rows, the more curved the likelier, and their factors, `length` at a time."""
+    """Up to `share` of the rows, the more curved the likelier, and their factors, `length` at a time."""
     total = curvature.sum()
     if total > 0:
         rates = np.array([share * len(curvature) / total])

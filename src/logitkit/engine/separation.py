@@ -105,7 +105,7 @@ def find_split(data: Data, objective: Likelihood, theta: np.ndarray, step: np.nd
 
 
 def conclude(data: Data, splits: list[Split], rest: Likelihood, coef: np.ndarray) -> Separation:
-    """Each split is of the remainder of the one before, and `coef` is the optimum of `rest`, the last remainder."""
+    """Each split divides the remainder of the one before. `coef` is the optimum of `rest`, the last one."""
     whole, space, family = splits[0].objective, splits[0].space, rest.family
     if len(splits) > 1:
         space = null_space(data, replace(whole, source=rest.source), partial(_ruled_out, family, ()))
@@ -116,14 +116,14 @@ def conclude(data: Data, splits: list[Split], rest: Likelihood, coef: np.ndarray
         distance = max(split.objective.source.map(partial(_distance_to_certainty, coef, split.direction)))
         coef = coef + distance * split.direction.coef
         moves = data.uncentered(split.direction.coef)
-        signs = np.where((np.abs(moves).T * data.scale).T > split.direction.level, np.sign(moves), signs)
+        signs = np.where(split.direction.level < (np.abs(moves).T * data.scale).T, np.sign(moves), signs)
     (rows,) = rest.source.sum(partial(_count_excluded, family))
     return Separation(coef, (signs * _undetermined(data, whole, space)).astype(np.int8), int(rows))
 
 
 def _undetermined(data: Data, objective: Likelihood, space: NullSpace) -> np.ndarray:
     """The coefficients that move in the null space. The intercept's part depends on the centring."""
-    moving = space.dependent if space.basis is None else space.basis.any(axis=1)
+    moving = space.dependent if space.basis is None else np.count_nonzero(space.basis, axis=1)
     probe = objective.spread(space.any_direction())
     undetermined = objective.spread(moving) > 0
     rounding = 1e-9 * (np.abs(probe[0]) + np.abs(data.center) @ np.abs(probe[1:]))
@@ -166,23 +166,23 @@ def _ruled_out(family: Family, directions: tuple[_Direction, ...], block: Rows) 
 def _exclude(direction: _Direction, part: Rows) -> Rows:
     ruled_out = np.concatenate([direction.favours(block) for block in part.blocks])
     offset = _EXCLUDED * np.sign(direction.family.undecided(ruled_out, part.y))
-    return replace(part, offset=offset if part.offset is None else offset + part.offset)
+    return part.changed(offset=offset if part.offset is None else offset + part.offset)
 
 
 def _count_excluded(family: Family, part: Rows) -> tuple[int]:
-    return (np.count_nonzero(_excluded(family, part).any(axis=1)),)
+    return (int(_excluded(family, part).any(axis=1).sum()),)
 
 
 def _count_favoured(direction: _Direction, part: Rows) -> tuple[int]:
-    return (sum(np.count_nonzero(direction.favours(block)) for block in part.blocks),)
+    return (sum(int(direction.favours(block).sum()) for block in part.blocks),)
 
 
 def _count_failures(probe: _Direction, direction: _Direction, part: Rows) -> tuple[int, int]:
     touched = failed = 0
     for block in part.blocks:
         moved = probe.touches(block)
-        touched += np.count_nonzero(moved)
-        failed += np.count_nonzero(moved & ~direction.favours(block))
+        touched += int(moved.sum())
+        failed += int((moved & ~direction.favours(block)).sum())
     return touched, failed
 
 

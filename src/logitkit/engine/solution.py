@@ -12,7 +12,8 @@ from logitkit.errors import CollinearityWarning, ConvergenceWarning, LogitkitWar
 class Solution:
     """Coefficients have the intercept in row 0, and a column for each class if there are more than two.
 
-    Unpenalised, class 0 is the baseline. Penalised, each row sums to zero.
+    Unpenalised, class 0 is the baseline.
+    Penalised, the intercepts sum to zero, and so does each row of a ridge fit.
     """
 
     coef: np.ndarray  # always finite: 0 if aliased, and far enough out to be certain under separation
@@ -24,13 +25,27 @@ class Solution:
     covariance: np.ndarray | None = None  # class by class; NaN where there is no finite estimate
     warnings: list[LogitkitWarning] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, coef: np.ndarray, loss: float, rank: int, steps: int, converged: bool) -> "Solution":
+        solution = cls(coef, loss, rank, steps, np.zeros(len(coef), bool), np.zeros(coef.shape, np.int8))
+        if not converged:
+            solution.warnings.append(convergence_warning(steps))
+        return solution
+
+    def flag_aliased(self, names: Sequence[str], aliased: np.ndarray) -> None:
+        if aliased.any():
+            self.aliased = aliased
+            self.warnings.append(collinearity_warning(names, aliased))
+
+    def flag_separated(self, names: Sequence[str], signs: np.ndarray, rows: int, complete: bool) -> None:
+        if signs.any():
+            self.infinite = signs
+            self.warnings.append(separation_warning(names, signs, rows, complete))
+
 
 def _chosen(names: Sequence[str], rows: np.ndarray) -> tuple[list[str], str]:
-    columns = (
-        [names[j] for j in np.flatnonzero(rows[1:].reshape(len(rows) - 1, -1).any(axis=1))]
-        if len(names)
-        else []
-    )
+    flagged = rows.reshape(len(rows), -1)[1:].any(axis=1)
+    columns = [names[j] for j in np.flatnonzero(flagged).tolist()]
     more = f" and {len(columns) - 10:,} more" if len(columns) > 10 else ""
     return columns, ", ".join(columns[:10]) + more
 
@@ -52,7 +67,8 @@ def separation_warning(
         what = f"Complete separation: every row is predicted perfectly by {listed}. No estimate is finite."
     else:
         what = (
-            f"Separation: an outcome is ruled out for {rows:,} row{'s' * (rows != 1)} by {listed or 'the intercept'}. "
+            f"Separation: an outcome is ruled out for {rows:,} row{'s' * (rows != 1)} "
+            f"by {listed or 'the intercept'}. "
             "Those estimates are infinite, and have no p-value or interval. The others are valid."
         )
     return SeparationWarning(f"{what} A penalty gives finite estimates.", columns)

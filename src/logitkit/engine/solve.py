@@ -1,26 +1,29 @@
 """From rows to a solution."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 import numpy as np
 
-from logitkit.engine import solution as report
 from logitkit.engine.costs import MAX_HESSIAN
 from logitkit.engine.data import Data, NonFinite, prepare
-from logitkit.engine.likelihood import Likelihood
+from logitkit.engine.exempt import settle_exempt
+from logitkit.engine.lasso import Lasso
+from logitkit.engine.likelihood import null_objective
+from logitkit.engine.penalised import follow
 from logitkit.engine.penalty import Penalty
 from logitkit.engine.solution import Solution
-from logitkit.engine.strategy import minimise, warm_start
 from logitkit.engine.unpenalised import Maximum, maximise
 from logitkit.errors import OptionError
-from logitkit.families import Family, family_for
+from logitkit.families import family_for
 from logitkit.kernels.threads import serial_blas
-from logitkit.solvers import Cholesky, Goal, Result, Status
+from logitkit.solvers import Cholesky, Goal, Status
 from logitkit.sources import Source
 
 TOLERANCE = 1e-8  # the gap, as a share of the objective
 _EXACT = 1e-17  # in rows' weights: the Hessian behind standard errors is taken within 1e-8 of them
+_NONE = Penalty()
 
 
 def solve(
@@ -29,73 +32,109 @@ def solve(
     names: Sequence[str],
     *,
     intercept: bool = True,
-    penalty: Penalty = Penalty(),  # noqa: B008
+    penalty: Penalty = _NONE,
     covariance: bool = False,
     tolerance: float = TOLERANCE,
 ) -> Solution:
     """Fit class codes 0 to `classes` - 1. `names` are the columns', for messages."""
+    with _fitting(source, classes, names, intercept) as data:
+        if not penalty.active:
+            return _unpenalised(data, names, intercept, covariance, tolerance)
+        (solution,) = _penalised(source, data, names, intercept, penalty, [penalty.strength], tolerance)
+        return solution
+
+
+def solve_path(
+    source: Source,
+    classes: int,
+    names: Sequence[str],
+    strengths: Sequence[float] | np.ndarray,
+    *,
+    intercept: bool = True,
+    penalty: Penalty = _NONE,
+    tolerance: float = TOLERANCE,
+    progress: Callable[[], object] | None = None,
+) -> list[Solution]:
+    """A solution for each of `strengths`, which take the place of the penalty's own."""
+    falling, found = sorted({float(strength) for strength in strengths if strength}, reverse=True), {}
+    if falling:
+        with _fitting(source, classes, names, intercept) as data:
+            solutions = _penalised(
+                source, data, names, intercept, replace(penalty, strength=falling[0]), falling, tolerance
+            )
+            for strength, solution in zip(falling, solutions, strict=True):
+                found[strength] = solution
+                if progress:
+                    progress()
+    if not all(strengths):
+        none = replace(penalty, strength=0.0)
+        found[0.0] = solve(source, classes, names, intercept=intercept, penalty=none, tolerance=tolerance)
+        if progress:
+            progress()
+    return [found[float(strength)] for strength in strengths]
+
+
+def largest_strength(
+    source: Source, classes: int, names: Sequence[str], *, intercept: bool = True, penalty: Penalty = _NONE
+) -> float:
+    """The least strength that makes every penalised coefficient zero, with an L1 ratio of at least 0.001."""
+    penalty = replace(penalty, strength=1.0, l1_ratio=max(penalty.l1_ratio, 1e-3))
+    with _fitting(source, classes, names, intercept) as data:
+        objective = null_objective(data, family_for(classes), intercept, baseline=False)
+        exempt = settle_exempt(source, data, objective, penalty)
+        return Lasso(data, exempt.objective if exempt else objective, penalty).largest_strength()
+
+
+@contextmanager
+def _fitting(source: Source, classes: int, names: Sequence[str], intercept: bool) -> Iterator[Data]:
     tiny = source.rows < 10_000 and len(names) < 23 and classes == 2  # BLAS has nothing to do
     with nullcontext() if tiny else serial_blas, np.errstate(all="ignore"):
         data = prepare(source, classes, centered=intercept)
-        objective = _objective(data, family_for(classes), intercept, penalty)
         try:
-            if penalty.strength:
-                return _penalised(data, objective, Goal(tolerance))
-            if covariance and objective.held.size > MAX_HESSIAN:
-                raise OptionError(
-                    f"Standard errors for {objective.held.size:,} coefficients are past the limit of "
-                    f"{MAX_HESSIAN:,}. Give a penalty, which needs none."
-                )
-            goal = Goal(absolute=_EXACT * data.unit) if covariance else Goal(tolerance)
-            return _unpenalised(data, maximise(data, objective, goal, covariance), names, covariance)
+            yield data
         except NonFinite:
             data.refuse_non_finite(names)
 
 
-def _objective(data: Data, family: Family, intercept: bool, penalty: Penalty) -> Likelihood:
-    """Its `held` coefficients are the best fit of the intercept alone."""
-    shape = (len(data.center) + 1, *family.outputs)
-    coef, ridge = np.zeros(shape), np.full(shape, penalty.strength, np.float64)
-    coef[0], ridge[0] = family.start(data.totals) if intercept else 0.0, 0.0
-    baseline = bool(family.outputs) and not penalty.strength
-    free = None
-    if baseline or not intercept:
-        is_free = np.ones(shape, bool)
-        is_free[0] = intercept
-        if baseline:
-            coef -= coef[:, :1]
-            is_free[:, 0] = False
-        free = np.flatnonzero(is_free)
-    return Likelihood(data.source, family, ridge.ravel(), coef, free, bool(family.outputs) and not baseline)
+def _penalised(
+    source: Source,
+    data: Data,
+    names: Sequence[str],
+    intercept: bool,
+    penalty: Penalty,
+    strengths: list[float],
+    tolerance: float,
+) -> Iterator[Solution]:
+    objective = null_objective(data, family_for(len(data.totals)), intercept, baseline=False)
+    exempt = settle_exempt(source, data, objective, penalty)
+    for fitted in follow(data, exempt.objective if exempt else objective, penalty, strengths, tolerance):
+        coef = data.uncentered(fitted.coef + exempt.push if exempt else fitted.coef)
+        if coef.ndim == 2:
+            coef[0] -= coef[0].mean()
+        solution = Solution.of(coef, fitted.loss, coef.size, fitted.steps, fitted.status is Status.CONVERGED)
+        if exempt:
+            solution.flag_aliased(names, exempt.aliased)
+            solution.flag_separated(names, exempt.signs, exempt.rows, complete=not fitted.loss)
+        yield solution
 
 
-def _penalised(data: Data, objective: Likelihood, goal: Goal) -> Solution:
-    result = minimise(data, objective, warm_start(data, objective, objective.theta(objective.held)), goal)
-    solution = _solution(data, objective, result)
-    if objective.symmetric:
-        solution.coef -= solution.coef.mean(axis=1, keepdims=True)
-    return solution
-
-
-def _solution(data: Data, objective: Likelihood, result: Result) -> Solution:
-    coef = objective.coef(result.theta)
-    loss = result.value - 0.5 * float(objective.ridge @ coef.ravel() ** 2)
-    aliased, infinite = np.zeros(len(coef), bool), np.zeros(coef.shape, np.int8)
-    solution = Solution(data.uncentered(coef), loss, len(result.step), result.steps, aliased, infinite)
-    if result.status is not Status.CONVERGED:
-        solution.warnings.append(report.convergence_warning(result.steps))
-    return solution
-
-
-def _unpenalised(data: Data, maximum: Maximum, names: Sequence[str], covariance: bool) -> Solution:
-    solution = _solution(data, maximum.objective, maximum.result)
-    solution.aliased, solution.rank = maximum.aliased, maximum.rank
-    if maximum.aliased.any():
-        solution.warnings.append(report.collinearity_warning(names, maximum.aliased))
-    if found := maximum.separation:
-        solution.coef, solution.infinite = data.uncentered(found.coef), found.signs
-        complete = not len(maximum.result.theta) and not solution.loss
-        solution.warnings.append(report.separation_warning(names, found.signs, found.rows, complete))
+def _unpenalised(
+    data: Data, names: Sequence[str], intercept: bool, covariance: bool, tolerance: float
+) -> Solution:
+    objective = null_objective(data, family_for(len(data.totals)), intercept, baseline=True)
+    if covariance and objective.held.size > MAX_HESSIAN:
+        raise OptionError(
+            f"Standard errors for {objective.held.size:,} coefficients are past the limit of "
+            f"{MAX_HESSIAN:,}. Give a penalty, which needs none."
+        )
+    goal = Goal(absolute=_EXACT * data.unit) if covariance else Goal(tolerance)
+    maximum = maximise(data, objective, goal, covariance)
+    result, found = maximum.result, maximum.separation
+    coef = data.uncentered(found.coef if found else maximum.objective.coef(result.theta))
+    solution = Solution.of(coef, result.value, maximum.rank, result.steps, result.status is Status.CONVERGED)
+    solution.flag_aliased(names, maximum.aliased)
+    if found:
+        solution.flag_separated(names, found.signs, found.rows, complete=not solution.loss)
     if covariance:
         solution.covariance = _covariance(data, maximum, solution)
     return solution

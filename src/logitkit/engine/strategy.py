@@ -28,6 +28,13 @@ class Start(NamedTuple):
     value: float = math.inf  # and its value there
 
 
+def newtons_goal(data: Data, goal: Goal) -> Goal:
+    """Newton's last step squares the error, so it may start further off, unless some rows weigh little."""
+    if data.weighted:
+        return goal._replace(relative=goal.relative / 100)
+    return goal._replace(absolute=1e4 * goal.relative, ceiling=100 * goal.relative)
+
+
 def leap(data: Data, objective: Likelihood, point: Point) -> Point:
     """From the fit of the intercept alone to Fisher's linear discriminant, if that is better.
 
@@ -77,6 +84,7 @@ def minimise(data: Data, objective: Likelihood, start: Start, goal: Goal, exact:
     """With `exact`, the last steps are Newton's wherever a Hessian fits in memory."""
     costs = Costs(objective)
     if costs.newton_is_cheap:
+        goal = newtons_goal(data, goal)
         return newton(objective, leap(data, objective, objective.first(start.theta, hessian=True)), goal)
     result = approach(data, objective, start, goal)
     if (result.status is Status.CONVERGED and not exact) or not costs.hessian_fits:

@@ -9,7 +9,7 @@ from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.null_space import aliased_columns, looks_independent
 from logitkit.engine.separation import Separation, Split, complete_split, conclude, find_split
-from logitkit.engine.strategy import Start, approach, leap, warm_start
+from logitkit.engine.strategy import Start, approach, leap, newtons_goal, warm_start
 from logitkit.solvers import Goal, Point, Result, Status, newton
 
 # Gaps, in rows' weights, at which vanishing curvature prompts a search for separation.
@@ -53,7 +53,7 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
         if result.point.value < data.unit and (split := complete_split(data, objective, theta)):
             splits, objective, theta = [split], split.remainder(objective.coef(theta)), theta[:0]
 
-    alarms = list(_ALARMS)
+    alarms, goal = list(_ALARMS), goal if exact else newtons_goal(data, goal)
     while True:
         watchful = goal._replace(drift=alarms[0] * data.unit)
         if not len(theta):

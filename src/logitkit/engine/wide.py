@@ -1,6 +1,6 @@
 """Curvature for problems too wide to factorise: the Hessian's diagonal, and products with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -26,9 +26,12 @@ class CenteredDiagonal:
         self.objective = objective
 
     def build(self, point: Point) -> Metric:
-        objective = self.objective
-        moments = objective.source.sum(partial(_fresh_moments, objective.family, objective.coef(point.theta)))
-        return _centered_diagonal(objective, *moments)
+        return _centered_diagonal(self.objective, *column_moments(self.objective, point.theta))
+
+
+def column_moments(objective: Likelihood, theta: np.ndarray) -> Sequence[np.ndarray]:
+    """Each column's sum, and its sum of squares, weighted by the rows' curvature."""
+    return objective.source.sum(partial(_fresh_moments, objective.family, objective.coef(theta)))
 
 
 def hessian_products(objective: Likelihood, theta: np.ndarray) -> Curvature:

@@ -78,18 +78,89 @@ def add_transposed(
 
 
 @kernel
+def add_times_many(
+    addresses: np.ndarray,
+    like: np.ndarray,
+    at: np.ndarray,
+    center: np.ndarray,
+    coef: np.ndarray,
+    z: np.ndarray,
+) -> None:
+    """`z` has a row for each class, and a spare one if their number is odd."""
+    n = z.shape[1]
+    for j in range(0, len(at), 4):
+        a, b, c, d = _four(j, len(at))
+        A, B = _column(addresses, like, a, n), _column(addresses, like, b, n)
+        C, D = _column(addresses, like, c, n), _column(addresses, like, d, n)
+        ma, mb, mc, md = center[at[a] - 1], center[at[b] - 1], center[at[c] - 1], center[at[d] - 1]
+        for k in range(0, len(z), 2):
+            m = min(k + 1, coef.shape[1] - 1)
+            ka, kb, kc, kd = (
+                coef[at[a], k],
+                coef[at[b], k] * (b > a),
+                coef[at[c], k] * (c > b),
+                coef[at[d], k] * (d > c),
+            )
+            la, lb, lc, ld = (
+                coef[at[a], m],
+                coef[at[b], m] * (b > a),
+                coef[at[c], m] * (c > b),
+                coef[at[d], m] * (d > c),
+            )
+            for i in range(n):
+                xa, xb, xc, xd = A[i] - ma, B[i] - mb, C[i] - mc, D[i] - md
+                z[k, i] += xa * ka + xb * kb + xc * kc + xd * kd
+                z[k + 1, i] += xa * la + xb * lb + xc * lc + xd * ld
+
+
+@kernel
+def add_transposed_many(
+    addresses: np.ndarray,
+    like: np.ndarray,
+    at: np.ndarray,
+    center: np.ndarray,
+    r: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`r` has a row for each class."""
+    classes, n = r.shape
+    for j in range(0, len(at), 4):
+        a, b, c, d = _four(j, len(at))
+        A, B = _column(addresses, like, a, n), _column(addresses, like, b, n)
+        C, D = _column(addresses, like, c, n), _column(addresses, like, d, n)
+        ma, mb, mc, md = center[at[a] - 1], center[at[b] - 1], center[at[c] - 1], center[at[d] - 1]
+        for k in range(0, classes, 2):
+            m = min(k + 1, classes - 1)
+            ka = kb = kc = kd = la = lb = lc = ld = 0.0
+            for i in range(n):
+                xa, xb, xc, xd = A[i] - ma, B[i] - mb, C[i] - mc, D[i] - md
+                ka, kb, kc, kd = ka + xa * r[k, i], kb + xb * r[k, i], kc + xc * r[k, i], kd + xd * r[k, i]
+                la, lb, lc, ld = la + xa * r[m, i], lb + xb * r[m, i], lc + xc * r[m, i], ld + xd * r[m, i]
+            first, second = (ka, kb, kc, kd), (la, lb, lc, ld)
+            for e in range(d - a + 1):
+                out[at[j + e], k] += first[e]
+                out[at[j + e], m] += second[e] * (m > k)
+
+
+@kernel
 def load(
     addresses: np.ndarray,
     like: np.ndarray,
     at: np.ndarray,
     center: np.ndarray,
-    tile: np.ndarray,
-    first: int,
+    scale: np.ndarray,
+    strip: np.ndarray,
 ) -> None:
-    """Write the columns to those of the row-major `tile` from `first` on, times its column 0."""
-    n = len(tile)
-    for start in range(0, n, 128):  # the lines being written stay in the nearest cache
-        for j in range(len(at)):
-            column, mid, to = _column(addresses, like, j, n), center[at[j] - 1], np.uintp(first + j)
-            for i in range(np.uintp(start), np.uintp(min(start + 128, n))):
-                tile[i, to] = (column[i] - mid) * tile[i, 0]
+    """Write each column, times `scale`, to a row of `strip`."""
+    for j in range(len(at)):
+        column, mid = _column(addresses, like, j, len(scale)), center[at[j] - 1]
+        for i in range(len(scale)):
+            strip[j, i] = (column[i] - mid) * scale[i]
+
+
+@kernel
+def gather(addresses: np.ndarray, like: np.ndarray, length: int, rows: np.ndarray, out: np.ndarray) -> None:
+    for j in range(len(addresses)):
+        column = _column(addresses, like, j, length)
+        for i in range(len(rows)):
+            out[j, i] = column[np.uintp(rows[i])]

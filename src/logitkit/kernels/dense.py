@@ -165,3 +165,13 @@ def add_half_gram(
             for j in range(len(center)):
                 strip[j + 1, i] = X[row, j] - center[j]
         add_strip_gram(strip, run, out)
+
+
+@kernel
+def gather(X: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+    for i in range((len(out) + 3) // 4):
+        to = _four(i, len(out))
+        a, b, c, d = _find(rows, to)
+        for k in range(len(columns)):
+            j = np.uintp(columns[k])
+            out[to[0], k], out[to[1], k], out[to[2], k], out[to[3], k] = X[a, j], X[b, j], X[c, j], X[d, j]

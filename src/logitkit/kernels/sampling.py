@@ -13,7 +13,7 @@ def draw(
     rows: np.ndarray,
     factors: np.ndarray,
 ) -> int:
-    """Keep row i with chance importance[i] * rates[groups[i]]; list those kept, and the inverse of their chances.
+    """Keep row i with chance importance[i] * rates[groups[i]]; list them, and their inverse chances.
 
     Multiples of the golden ratio stand in for random numbers. They spread more evenly, and neither
     sorted nor periodic data falls into step with them.

@@ -174,3 +174,27 @@ def add_half_gram(
             for second in range(first + _ONE, end):
                 b, other = _entry(indices, data, second)
                 out[a + shift, b + shift] += weighted * other
+
+
+@kernel
+def select(
+    spans: Spans,
+    indices: np.ndarray,
+    data: np.ndarray,
+    places: np.ndarray,
+    edges: np.ndarray,
+    new_indices: np.ndarray,
+    new_data: np.ndarray,
+) -> None:
+    """Copy the entries whose column has a place (not -1). The new arrays need room for one more than that."""
+    kept = np.uintp(0)
+    for i in range(len(edges) - 1):
+        start, end = _span(spans, i)
+        for k in range(start, end):
+            place = places[indices[k]]
+            new_indices[kept], new_data[kept] = (
+                place,
+                data[k],
+            )  # overwritten unless kept: no branch to mispredict
+            kept += np.uintp(place >= 0)
+        edges[i + 1] = kept

@@ -21,7 +21,7 @@ _local = threading.local()
 
 def thread_count() -> int:
     """The cores that this process may use, or `NUMBA_NUM_THREADS`, which joblib sets in its workers."""
-    return 1 if getattr(_local, "busy", False) else int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return 1 if getattr(_local, "busy", False) else int(numba.config.NUMBA_NUM_THREADS)
 
 
 @cache

@@ -7,6 +7,11 @@ import numpy as np
 
 BLOCK_BYTES = 2**22  # a block's second sweep finds it in cache, and its kernel calls outlast their overhead
 MAX_BLOCK_ROWS = 2**14
+NARROW = 24  # from this many classes, or columns of a Gram matrix, BLAS beats our kernels
+
+# Once glibc has freed a block this large, it reuses memory for smaller ones in place of mapping fresh pages
+# for every temporary array, which can take a quarter of a fit's time.
+np.empty(2**24, np.uint8)
 
 
 class Matrix(ABC):
@@ -20,6 +25,7 @@ class Matrix(ABC):
     center: np.ndarray
     takes_views = False  # whether `take` copies nothing
     rough_is_quicker = False  # for `add_half_gram`
+    narrowing_pays = 0.25  # the share of the columns under which `columns` is worth its time and memory
     block_rows: int  # how many make a block that fits the cache
     pass_cost: float  # rough nanoseconds a row for `times` and `add_transposed`
     gram_cost: float  # and for `add_half_gram`
@@ -31,6 +37,10 @@ class Matrix(ABC):
     @abstractmethod
     def take(self, rows: np.ndarray) -> Self:
         """The rows with these indices."""
+
+    @abstractmethod
+    def columns(self, columns: np.ndarray) -> "Matrix":
+        """The columns with these rising indices, each keeping its centre."""
 
     @abstractmethod
     def numbers(self, rows: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:

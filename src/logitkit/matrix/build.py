@@ -47,7 +47,8 @@ def from_array(X: Any) -> Matrix:
         raise DataError("Complex data not supported: X must hold real numbers.")
     if is_sparse(X):
         if 2 * X.nnz < X.shape[0] * X.shape[1]:
-            return Sparse(X.tocsr())
+            csr = X.tocsr()
+            return Sparse(csr.indptr, csr.indices, csr.data, X.shape[1])
         X = X.toarray()  # about as small, faster, and its columns can be centred
     if X.size <= _SMALL:
         return Small(np.ascontiguousarray(X, np.float64))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from logitkit.kernels import columns, sparse
-from logitkit.matrix.base import Matrix, block_rows, first_non_finite, half_gram
+from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram
 
 
 class Numbers:
@@ -31,14 +31,36 @@ class Numbers:
         }
         return view
 
-    def values(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def kept(self, places: np.ndarray) -> "Numbers":
+        """The columns to which `places` gives a new place."""
+        chosen = np.flatnonzero(places[self.at])
+        view = self.rows(0, self.stop - self.start)
+        view.arrays, view.at, view.addresses = (
+            [self.arrays[j] for j in chosen],
+            places[self.at[chosen]],
+            self.addresses[chosen],
+        )
+        return view
+
+    def values(self, rows: np.ndarray) -> np.ndarray:
         """A copy of some rows, with one row of the result for each column."""
-        if isinstance(self.arrays, np.ndarray):
-            return np.ascontiguousarray(self.arrays[:, self.start : self.stop][:, rows])
-        return np.array([array[self.start : self.stop][rows] for array in self.arrays])
+        if len(rows) * len(self.at) < 2000 and len(self.at) < 64:  # too few to be worth a compiler
+            return np.array([array[self.start : self.stop][rows] for array in self.arrays])
+        values = np.empty((len(self.at), len(rows)), self.like.dtype)
+        columns.gather(
+            self.addresses, self.like, self.stop - self.start, np.ascontiguousarray(rows, np.intp), values
+        )
+        return values
+
+    @property
+    def stored(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.addresses, self.like, self.at
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Numbers, (self.values(), self.at)  # addresses mean nothing in a copy
+        return Numbers, (
+            self.values(np.arange(self.stop - self.start)),
+            self.at,
+        )  # addresses mean nothing in a copy
 
 
 class Codes(NamedTuple):
@@ -59,11 +81,14 @@ class Codes(NamedTuple):
 
 
 class Columnar(Matrix):
+    narrowing_pays = 0.8
+
     def __init__(self, shape: tuple[int, int], groups: list[Numbers], codes: Codes | None) -> None:
         self.shape, self.groups, self.codes = shape, groups, codes
         self.center = np.zeros(shape[1])
-        self.tile_at = np.concatenate([[0], *(group.at for group in groups)])
-        full, coded = len(self.tile_at), 0 if codes is None else codes.places.shape[1]
+        self.full_at = np.concatenate([[0], *(group.at for group in groups)])
+        full, coded = len(self.full_at), 0 if codes is None else codes.places.shape[1]
+        self.in_order = bool((self.full_at == np.arange(full)).all())
         self.block_rows = max(block_rows(8 * full + 4 * coded), 1024)  # shorter runs are read at half speed
         self.rough_is_quicker = full >= 64 and not coded
         self.pass_cost = 4 + 0.4 * full + 1.0 * coded
@@ -79,9 +104,18 @@ class Columnar(Matrix):
         codes = self.codes and self.codes.choose(rows)
         return self._with(groups=groups, codes=codes, shape=(len(rows), self.shape[1]))
 
+    def columns(self, columns: np.ndarray) -> Matrix:
+        places = np.zeros(self.shape[1] + 1, np.intp)
+        places[columns + 1] = np.arange(1, len(columns) + 1)
+        groups = [group.kept(places) for group in self.groups if places[group.at].any()]
+        codes = self.codes and self.codes._replace(
+            places=places.astype(self.codes.places.dtype)[self.codes.places]
+        )
+        return Columnar((self.shape[0], len(columns)), groups, codes).centered(self.center[columns])
+
     def numbers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = [np.empty((0, len(rows))), *(group.values(rows) for group in self.groups)]
-        return self.tile_at[1:] - 1, np.concatenate(values).T
+        return self.full_at[1:] - 1, np.concatenate(values).T
 
     def non_finite(self) -> tuple[int, int, float] | None:
         if (row := self._first_non_finite_row()) is None:
@@ -92,16 +126,21 @@ class Columnar(Matrix):
                 np.append(places, self.codes.places[row] - 1),
                 np.append(values, self.codes.values[row]),
             )
-        bad = first_non_finite(values)
+        bad = first_non_finite(values) or 0
         return row, int(places[bad]), values.flat[bad]
 
     def times(self, coef: np.ndarray) -> np.ndarray:
-        if coef.ndim == 2:
-            z = self._tile() @ coef[self.tile_at]
+        if coef.ndim == 2 and (classes := coef.shape[1]) < NARROW:
+            by_class = np.zeros((classes + classes % 2, self.shape[0]))
+            for group in self.groups:
+                columns.add_times_many(*group.stored, self.center, coef, by_class)
+            z = np.add(by_class[:classes].T, coef[0], order="C")
+        elif coef.ndim == 2:
+            z = self._strip().T @ coef[self.full_at]
         else:
             z = np.full(self.shape[0], coef[0])
             for group in self.groups:
-                columns.add_times(group.addresses, group.like, group.at, self.center, coef, z)
+                columns.add_times(*group.stored, self.center, coef, z)
         if self.codes:
             coef = coef.copy()
             coef[0] = 0
@@ -116,11 +155,17 @@ class Columnar(Matrix):
             if self.codes:
                 sparse.add_transposed_many(*self.codes.entries, r, out)
             out[0] = intercept
-            out[self.tile_at] += self._tile().T @ r
+            if r.shape[1] >= NARROW:
+                out[self.full_at] += self._strip() @ r
+                return
+            by_class = r.T.copy()
+            out[0] += by_class.sum(axis=1)
+            for group in self.groups:
+                columns.add_transposed_many(*group.stored, self.center, by_class, out)
             return
         intercept, square = out[0] + r.sum(), 0.0 if h is None or squares is None else squares[0] + h.sum()
         for group in self.groups:
-            columns.add_transposed(group.addresses, group.like, group.at, self.center, r, out, h, squares)
+            columns.add_transposed(*group.stored, self.center, r, out, h, squares)
         if self.codes:
             sparse.add_transposed(*self.codes.entries, r, out, h, squares)
         out[0] = intercept
@@ -128,23 +173,28 @@ class Columnar(Matrix):
             squares[0] = square
 
     def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
-        at = self.tile_at
-        tile = self._tile(np.sqrt(h), np.float32 if rough and not self.codes else np.float64)
+        at, root = self.full_at, np.sqrt(h)
+        strip = self._strip(root, np.float32 if rough else np.float64)
         if self.codes:
             row, column = out[0].copy(), out[:, 0].copy()
             sparse.add_half_gram(*self.codes.entries, h, out, np.uintp(0))
             out[0], out[:, 0] = row, column
             cross = np.zeros((len(out), len(at)))
-            sparse.add_transposed_many(*self.codes.entries, tile * tile[:, :1], cross)
+            sparse.add_transposed_many(
+                *self.codes.entries, np.multiply(strip.T, root[:, None], order="C"), cross
+            )
             out[1:, at] += cross[1:]
-        out[at[:, None], at] += half_gram(tile)
+        if self.in_order:
+            out[: len(at), : len(at)] += half_gram(strip.T)
+        else:
+            out[at[:, None], at] += half_gram(strip.T)
 
-    def _tile(self, scale: np.ndarray | float = 1.0, dtype: type = np.float64) -> np.ndarray:
-        """The ones and the numeric columns as a row-major array, each row times its `scale`."""
-        tile: np.ndarray = np.empty((self.shape[0], len(self.tile_at)), dtype)
-        tile[:, 0] = scale
-        first = 1
+    def _strip(self, scale: np.ndarray | None = None, dtype: type = np.float64) -> np.ndarray:
+        """The ones and the numeric columns, each times `scale`, as the rows of an array."""
+        scale = np.ones(self.shape[0]) if scale is None else scale
+        strip: np.ndarray = np.empty((len(self.full_at), self.shape[0]), dtype)
+        strip[0], first = scale, 1
         for group in self.groups:
-            columns.load(group.addresses, group.like, group.at, self.center, tile, first)
+            columns.load(*group.stored, self.center, scale, strip[first:])
             first += len(group.at)
-        return tile
+        return strip

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from logitkit.kernels import dense
-from logitkit.matrix.base import Matrix, block_rows, first_non_finite, half_gram
+from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram
 
 _ALL = np.empty(0, np.intp)
-NARROW = 24  # from this many classes, or columns of a Gram matrix, BLAS is the quicker
 
 
 class Dense(Matrix):
@@ -44,6 +43,11 @@ class Dense(Matrix):
 
     def take(self, rows: np.ndarray) -> Self:
         return self._with(chosen=self._find(rows), shape=(len(rows), self.shape[1]))
+
+    def columns(self, columns: np.ndarray) -> Matrix:
+        values = np.empty((self.shape[0], len(columns)), self.values.dtype)
+        dense.gather(*self._stored[:2], columns, values)
+        return Dense(values).centered(self.center[columns])
 
     def _find(self, rows: np.ndarray) -> np.ndarray:
         return self.chosen[rows] if len(self.chosen) else np.ascontiguousarray(rows, np.intp)

@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 
 from logitkit.kernels import dense
-from logitkit.matrix.dense import NARROW, Dense
+from logitkit.matrix.base import NARROW
+from logitkit.matrix.dense import Dense
 
 
 class Small(Dense):

@@ -1,6 +1,6 @@
 """Compressed sparse rows."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -12,17 +12,27 @@ class Sparse(Matrix):
     """Rows keep their own start and end, so any choice of rows is a view."""
 
     takes_views = True
+    narrowing_pays = 0.6
 
-    def __init__(self, csr: Any) -> None:
-        self.shape = csr.shape
-        self.spans = (csr.indptr[:-1], csr.indptr[1:])
-        self.indices = np.ascontiguousarray(csr.indices).view(f"u{csr.indices.itemsize}")
-        self.data = np.ascontiguousarray(csr.data, kernel_type(csr.data.dtype))
-        self.center = np.zeros(csr.shape[1])
-        filled = csr.nnz / max(csr.shape[0], 1)
+    def __init__(self, edges: np.ndarray, indices: np.ndarray, data: np.ndarray, columns: int) -> None:
+        self.shape = (len(edges) - 1, columns)
+        self.spans = (edges[:-1], edges[1:])
+        self.indices = np.ascontiguousarray(indices).view(f"u{indices.itemsize}")
+        self.data = np.ascontiguousarray(data, kernel_type(data.dtype))
+        self.center = np.zeros(columns)
+        filled = int(edges[-1]) / max(self.shape[0], 1)
         self.block_rows = block_rows(12 * filled)
         self.pass_cost = 10 + 1.5 * filled
-        self.gram_cost = 10 + 2 * filled + filled**2
+        self.gram_cost = 10 + 2 * filled + 2 * filled**2
+
+    def columns(self, columns: np.ndarray) -> Matrix:
+        places = np.full(self.shape[1], -1, np.int32)
+        places[columns] = np.arange(len(columns))
+        room = int((self.spans[1] - self.spans[0]).sum()) + 1  # memory that is never written is never taken
+        edges = np.zeros(self.shape[0] + 1, self.spans[0].dtype)
+        indices, data = np.empty(room, self.indices.dtype), np.empty(room, self.data.dtype)
+        sparse.select(self.spans, self.indices, self.data, places, edges, indices, data)
+        return Sparse(edges, indices[: edges[-1]], data[: edges[-1]], len(columns))
 
     def rows(self, start: int, stop: int) -> Self:
         return self._choose(slice(start, stop))

@@ -33,7 +33,7 @@ def newton(objective: Objective, point: Point, goal: Goal) -> Result:
             near = False
         if near and (goal.trusting or not gap or (earlier and steady(earlier.diagonal, factor.diagonal))):
             return Result(point, step, Status.CONVERGED, steps)
-        # Curvature falls as rows grow certain, so steps fall short, by a share that shrinks with the gap's root.
+        # Curvature falls as rows grow certain, so steps fall short, by a share like the gap's root.
         shortfall = min(shortfall * math.sqrt(abs(gap / earlier_gap)), 0.4)
         found = line_search(evaluate, point, step, 1 / (1 - shortfall)) if steps < goal.max_steps else None
         if found is None:

@@ -60,13 +60,14 @@ class Goal(NamedTuple):
 
     relative: float = 0.0  # converged when the gap is this share of the objective,
     absolute: float = 0.0  # or this much
+    ceiling: float = 1.0  # but no more than this share
     drift: float = 0.0  # below this gap, vanishing curvature is reported and not followed
     reach: np.ndarray | None = None  # how far a unit of each parameter moves a usual row
     max_steps: int = 1000
     trusting: bool = False  # believe a small gap at once; for starting values only
 
     def gap(self, point: Point) -> float:
-        return max(self.relative * abs(point.value), self.absolute)
+        return max(self.relative * point.value, min(self.absolute, self.ceiling * point.value))
 
     def settled(self, share: float, step: np.ndarray) -> bool:
         """Among many rows, a small gap can hide a rare column that is still on the move."""

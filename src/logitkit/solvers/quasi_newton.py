@@ -57,13 +57,16 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
     for steps in range(goal.max_steps + 1):
         if rebuild:
             metric, gaps, patience = preconditioner.build(point), [], 1.6 * patience
-            built = point.value
+            built, boost = point.value, 1.0
             if not preconditioner.keeps_history:
                 history.clear()
             point.diagonal = metric.diagonal if point.diagonal is None else point.diagonal
         # Curvature falls with the loss. Where the metric cannot follow that, the last step says by how much.
         solve = metric.faded(point.value / built) if metric.faded else metric.solve
-        step = _direction(point.gradient, history, solve, rescale=not metric.faded)
+        if history and len(gaps) % 3 == 1 and not metric.faded:
+            _, change, product = history[-1]
+            boost = max(1.0, product / (change @ solve(change)))
+        step = _direction(point.gradient, history, solve, boost)
         gap, target = -0.5 * float(point.gradient @ step), goal.gap(point)
         if goal.trusting and gap <= target / 3:
             return Result(point, step, Status.CONVERGED, steps)
@@ -87,7 +90,7 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
         )
         rebuild |= bound > 300 * gap
         # The diagonal costs extra, so it is asked for only to build on, or to confirm the last two steps.
-        wanted = rebuild or not goal.trusting and gap * min(rate or 0.01, 0.5) ** 2 <= target
+        wanted = rebuild or (not goal.trusting and gap * min(rate or 0.01, 0.5) ** 2 <= target)
         # A diagonal misses a few stiff directions. Overshooting along one teaches more than backing up would.
         values.append(point.value)
         ceiling = max(values) + gaps[0] * (len(values) < 3) if metric.faded else -math.inf
@@ -103,16 +106,14 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
     return Result(point, step, Status.STOPPED, steps)
 
 
-def _direction(gradient: np.ndarray, history: deque[Pair], solve: Operator, rescale: bool) -> np.ndarray:
+def _direction(gradient: np.ndarray, history: deque[Pair], solve: Operator, boost: float) -> np.ndarray:
     """The two-loop recursion."""
     step, weights = -gradient, []
     for moved, change, product in reversed(history):
         weights.append(moved @ step / product)
         step = daxpy(change, step, a=-weights[-1])
     step = solve(step)
-    if history and rescale:
-        _, change, product = history[-1]
-        step *= max(1.0, product / (change @ solve(change)))
+    step *= boost
     for (moved, change, product), weight in zip(history, reversed(weights), strict=True):
         step = daxpy(moved, step, a=weight - change @ step / product)
     return step

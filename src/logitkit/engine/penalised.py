@@ -1,0 +1,37 @@
+"""Penalised fits, one strength after another, each starting from the last."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from logitkit.engine.data import Data
+from logitkit.engine.lasso import Fitted, Lasso
+from logitkit.engine.likelihood import Likelihood
+from logitkit.engine.penalty import Penalty
+from logitkit.engine.strategy import Start, minimise, warm_start
+from logitkit.solvers import Goal
+
+
+def follow(
+    data: Data, objective: Likelihood, penalty: Penalty, strengths: Sequence[float], tolerance: float
+) -> Iterator[Fitted]:
+    """`objective` has no penalty of its own yet, and `strengths` fall."""
+    if penalty.l1_ratio or penalty.bounded or (penalty.factors is not None and not penalty.factors.all()):
+        # Along a path each fit starts close, so the step that follows a small gap all but closes it.
+        goal = Goal(tolerance * (10 if len(strengths) > 20 else 0.3))
+        yield from Lasso(data, objective, penalty).fit(strengths, goal)
+        return
+    ridge = penalty.weights(data).ridge
+    if objective.family.outputs:
+        ridge = np.repeat(ridge, objective.family.outputs)
+    start = None
+    for strength in strengths:
+        objective = replace(objective, ridge=strength * ridge)
+        start = start or warm_start(data, objective, objective.theta(objective.held))
+        result = minimise(data, objective, start, Goal(tolerance))
+        start = Start(result.theta)
+        coef = objective.coef(start.theta)
+        if objective.symmetric:
+            coef = coef - coef.mean(axis=1, keepdims=True)
+        yield Fitted(coef, objective.loss(start.theta, result.value), result.steps, result.status)
