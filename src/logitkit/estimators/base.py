@@ -1,118 +1,168 @@
 """What the estimators share: reading their input, and predicting."""
 
+import math
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from scipy.special import log_expit, log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model._base import SparseCoefMixin
+from sklearn import exceptions, linear_model
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from logitkit import errors
 from logitkit.engine import Solution, linear_predictor, probabilities
 from logitkit.engine.solution import collinearity_warning
 from logitkit.errors import CollinearityWarning, DataError
 from logitkit.estimators.features import Features
-from logitkit.estimators.labels import encode_labels, row_weights
+from logitkit.estimators.labels import encode_labels
 from logitkit.matrix import is_sparse
 from logitkit.sources import Rows
 
+_FEW = 2**15  # values of X, up to which a plain product is quicker than setting up the engine's
 
-class LinearClassifier(ClassifierMixin, SparseCoefMixin, BaseEstimator):
-    class_weight: Any
-    fit_intercept: bool
+
+class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarning):
+    """Caught by a filter for either library's warning."""
+
+
+class LinearClassifier(linear_model.LogisticRegression):
+    """Predictions read the public attributes afresh, since programs set and edit those by hand."""
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `classes_[1]`, or with more than two classes a score for each."""
-        if "coef_" not in self.__dict__:
+        fitted = self.__dict__
+        if "coef_" not in fitted:
             check_is_fitted(self)
-        slopes = self.coef_.toarray() if is_sparse(self.coef_) else np.asarray(self.coef_)
+        slopes = self.coef_
+        if type(slopes) is not np.ndarray:
+            slopes = self.coef_.toarray() if is_sparse(slopes) else np.asarray(slopes)
+        if "feature_names_in_" in fitted or hasattr(X, "columns"):
+            self._check_names(X)
+        with np.errstate(invalid="ignore", over="ignore"):
+            z = None if "_features" in fitted else _few_scores(X, slopes, self.intercept_)
+            return self._scores(X, slopes) if z is None else z
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, in the order of `classes_`."""
+        z = self.decision_function(X)
+        return probabilities(z) if z.ndim == 2 else probabilities(_both_ways(z).ravel()).reshape(-1, 2)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithm of each class's probability, finite however small that is."""
+        z = self.decision_function(X)
+        return log_softmax(z, axis=1) if z.ndim == 2 else log_expit(_both_ways(z))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest class."""
+        z = self.decision_function(X)
+        return np.asarray(self.classes_).take(z.argmax(axis=1) if z.ndim == 2 else z > 0)
+
+    def _scores(self, X: Any, slopes: np.ndarray) -> np.ndarray:
         features = self.__dict__.get("_features") or Features(slopes.shape[1], None, {})
-        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
-            self._check_names(X, features)
         matrix = features.encode(X, type(self).__name__)
         coef = np.empty((slopes.shape[1] + 1, len(slopes)))
         coef[0], coef[1:] = self.intercept_, slopes.T
         if features.levels:
             coef = np.insert(coef, [span.stop + 1 for span in features.spans()], self._unseen, axis=0)
-        with np.errstate(invalid="ignore"):
-            z = linear_predictor(matrix, coef[:, 0] if len(slopes) == 1 else coef)
-            if not np.isfinite(z.sum()) and (fault := matrix.non_finite()):
-                row, _, value = fault
-                kind = "NaN" if np.isnan(value) else "infinity"
-                raise DataError(
-                    f"X holds {kind} at row {row} (counting from 0). Drop that row, or fill it in."
-                )
+        z = linear_predictor(matrix, coef[:, 0] if len(slopes) == 1 else coef)
+        if not math.isfinite(z.sum()) and (fault := matrix.non_finite()):
+            row, _, value = fault
+            kind = "NaN" if np.isnan(value) else "infinity"
+            raise DataError(f"X holds {kind} at row {row} (counting from 0). Drop that row, or fill it in.")
         return z
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's probability, in the order of `classes_`."""
-        z = self.decision_function(X)
-        return (
-            probabilities(z)
-            if z.ndim == 2
-            else probabilities(np.multiply.outer(z, (-1, 1)).ravel()).reshape(-1, 2)
-        )
+    @contextmanager
+    def _announced(self, X: Any, y: Any, sample_weight: Any) -> Iterator[None]:
+        """Tell scikit-learn's callbacks that a fit begins and ends."""
+        from sklearn.callback._callback_support import callback_management_context
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        z = self.decision_function(X)
-        return log_softmax(z, axis=1) if z.ndim == 2 else log_expit(np.multiply.outer(z, (-1, 1)))
+        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
+        task = {"estimator": self, "X": X, "y": y, "metadata": metadata}
+        with callback_management_context(self):
+            context = self._init_callback_context()
+            context.call_on_fit_task_begin(**task)
+            yield
+            context.call_on_fit_task_end(**task, reconstruction_attributes={})
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The likeliest class."""
-        z = self.decision_function(X)
-        return np.asarray(self.classes_)[z.argmax(axis=1) if z.ndim == 2 else (z > 0).view(np.uint8)]
-
-    def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[Features, np.ndarray, Rows]:
+    def _read(self, X: Any, y: Any) -> tuple[Features, np.ndarray, Rows]:
         features, matrix = Features.learn(X)
-        for size, what in zip(matrix.shape, ("sample(s)", "feature(s)"), strict=True):
-            if not size:
-                raise DataError(
-                    f"X has no {'rows' if what == 'sample(s)' else 'columns'}: "
-                    f"0 {what} (shape={matrix.shape}) while a minimum of 1 is required."
-                )
+        if 0 in matrix.shape:
+            missing = "columns: 0 feature(s)" if matrix.shape[0] else "rows: 0 sample(s)"
+            raise DataError(f"X has no {missing} (shape={matrix.shape}) while a minimum of 1 is required.")
         classes, codes = encode_labels(y, matrix.shape[0], type(self).__name__)
-        return (
-            features,
-            classes,
-            Rows(matrix, codes, row_weights(sample_weight, self.class_weight, classes, codes)),
-        )
+        return features, classes, Rows(matrix, codes)
 
-    def _adopt(self, features: Features, classes: np.ndarray, solution: Solution, penalised: bool) -> None:
+    def _adopt(self, features: Features, classes: np.ndarray, coef: np.ndarray, penalised: bool) -> None:
         """Set the fitted attributes, all at once, so that a failed fit leaves the last one whole."""
-        coef = solution.coef.reshape(len(solution.coef), -1)
-        if len(classes) > 2 and not penalised:
-            coef = coef - coef.mean(axis=1, keepdims=True)
-        self._features, self.classes_, self.n_features_in_ = features, classes, features.width
-        self.intercept_, self.coef_ = coef[0].copy(), coef[1:].T.copy()
-        # A penalty pulls a level with no rows to zero. Without one, zero is just the baseline level.
-        self._unseen = [
-            np.median(coef[1:][span], axis=0) if not penalised else 0 * coef[0] for span in features.spans()
-        ]
-        if features.columns is None:
-            self.__dict__.pop("feature_names_in_", None)
-        else:
+        self.classes_, self.n_features_in_ = classes, features.width
+        self.intercept_, self.coef_ = coef[0].copy(), coef[1:].copy().T  # the order that products read
+        for stale in ("feature_names_in_", "_features", "_unseen"):
+            self.__dict__.pop(stale, None)
+        if features.columns is not None:
             self.feature_names_in_ = np.array(features.columns, object)
-        for warning in solution.warnings:
-            if isinstance(warning, CollinearityWarning) and features.levels:
-                # Every category has a level too many, and may have some with no rows. Neither is a fault.
-                aliased = solution.aliased.copy()
-                for span in features.spans():
-                    aliased[1:][span] = False
-                if not aliased.any():
-                    continue
-                warning = collinearity_warning(features, aliased)
-            warnings.warn(warning, stacklevel=3)
+        if features.levels:
+            self._features = features
+            # A penalty pulls a level with no rows to zero. Without one, zero is just the baseline level.
+            self._unseen = [
+                0 * coef[0] if penalised else np.median(coef[1:][span], axis=0) for span in features.spans()
+            ]
 
-    def _check_names(self, X: Any, features: Features) -> None:
+    def _check_names(self, X: Any) -> None:
+        known = list(self.__dict__.get("feature_names_in_", ()))
         names = X.column_names if hasattr(X, "num_rows") else getattr(X, "columns", None)
         if names is None and isinstance(X, dict):
-            if list(X) != features.columns:
-                raise DataError(f"X must have the columns {features.columns}, in that order.")
-        elif names is None or list(names) != features.columns:
+            if list(X) != known:
+                raise DataError(f"X must have the columns {known}, in that order.")
+        elif names is None or (names.tolist() if hasattr(names, "tolist") else list(names)) != known:
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)  # for its messages
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.array_api_support, tags.classifier_tags.multi_class = False, True  # whatever `solver` says
         return tags
+
+
+def coefficients(solution: Solution, penalised: bool) -> np.ndarray:
+    """A column for each row of `coef_`, intercept first. Unpenalised classes are made to sum to zero."""
+    coef = solution.coef.reshape(len(solution.coef), -1)
+    return coef if penalised or coef.shape[1] == 1 else coef - coef.mean(axis=1, keepdims=True)
+
+
+def pass_on(found: Iterable[Warning], features: Features, aliased: np.ndarray) -> None:
+    """Raise the engine's warnings, as from the caller of `fit`."""
+    for warning in found:
+        if isinstance(warning, errors.ConvergenceWarning):
+            warning = ConvergenceWarning(*warning.args)
+        elif isinstance(warning, CollinearityWarning) and features.levels:
+            # Every category has a level too many, and may have some with no rows. Neither is a fault.
+            aliased = aliased.copy()
+            for span in features.spans():
+                aliased[1:][span] = False
+            if not aliased.any():
+                continue
+            warning = collinearity_warning(features, aliased)
+        warnings.warn(warning, stacklevel=4)
+
+
+def _few_scores(X: Any, slopes: np.ndarray, intercept: Any) -> np.ndarray | None:
+    """None unless X is a small table of finite numbers with the right width."""
+    if type(X) is not np.ndarray and not (is_sparse(X) and X.format == "csr"):
+        if not (hasattr(X, "iloc") and X.size <= _FEW):
+            return None
+        X = X.to_numpy()
+    if X.size > _FEW or X.shape[1:] != slopes.shape[1:] or X.dtype.char not in "dflihbB?":
+        return None
+    z: np.ndarray = X.dot(slopes[0] if len(slopes) == 1 else slopes.T).astype(np.float64, copy=False)
+    z += intercept
+    flat = z.ravel()
+    return z if math.isfinite(flat.dot(flat)) else None
+
+
+def _both_ways(z: np.ndarray) -> np.ndarray:
+    """Each class's own log-odds, so that neither probability comes from a subtraction."""
+    both = np.empty((len(z), 2))
+    np.negative(z, out=both[:, 0])
+    both[:, 1] = z
+    return both

@@ -79,8 +79,8 @@ class Features(Sequence[str]):
         for j, column in enumerate(columns):
             if isinstance(column, Factor) and len(column) and column.codes.min() < 0:
                 raise DataError(
-                    f"Column {self._name(j)!r} is missing (NaN) at row {column.codes.argmin()} (counting from 0). "
-                    "Drop that row, or give missing values a level of their own."
+                    f"Column {self._name(j)!r} is missing (NaN) at row {column.codes.argmin()} "
+                    "(counting from 0). Drop that row, or give missing values a level of their own."
                 )
             parts.append(
                 Coded(column.codes, len(self.levels[j]) + spare) if isinstance(column, Factor) else column
@@ -97,8 +97,8 @@ class Features(Sequence[str]):
         if (unseen := codes == len(known)).any():
             warnings.warn(
                 f"Column {self._name(j)!r} has levels that the fit did not see, such as "
-                f"{column.levels[column.codes[unseen.argmax()]]!r}. Their {unseen.sum():,} rows are scored as a "
-                "typical level.",
+                f"{column.levels[column.codes[unseen.argmax()]]!r}. Their {unseen.sum():,} rows are "
+                "scored as a typical level.",
                 LogitkitWarning,
                 stacklevel=2,
             )

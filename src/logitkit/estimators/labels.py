@@ -1,6 +1,7 @@
 """An estimator's y and weights."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,15 @@ def encode_labels(y: Any, rows: int, owner: str) -> tuple[np.ndarray, np.ndarray
         from sklearn.exceptions import DataConversionWarning
 
         message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
         labels = labels.ravel()
     if len(labels.shape) != 1:
         raise DataError(f"y should be a 1d array with one label for each row, but has shape {labels.shape}.")
     if len(labels) != rows:
-        raise DataError(f"X has {rows} rows but y has {len(labels)}: inconsistent numbers of samples.")
+        raise DataError(
+            f"Found input variables with inconsistent numbers of samples: "
+            f"X has {rows} rows but y has {len(labels)}."
+        )
     if isinstance(labels, np.ndarray) and labels.dtype.kind == "c":
         raise DataError("Complex data not supported: y must hold class labels.")
     factor = as_factor(labels)
@@ -58,7 +62,11 @@ def row_weights(
     weights = None if sample_weight is None else checked_weights(sample_weight, len(codes))
     if class_weight is None:
         return weights
-    if class_weight == "balanced":
+    if not (
+        isinstance(class_weight, Mapping) or (isinstance(class_weight, str) and class_weight == "balanced")
+    ):
+        raise OptionError(f"class_weight must be a dict by label, 'balanced' or None, not {class_weight!r}.")
+    if isinstance(class_weight, str):
         totals = np.bincount(codes, weights, len(classes))
         factors = totals.sum() / len(classes) / np.where(totals > 0, totals, 1)
     else:

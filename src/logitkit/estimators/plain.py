@@ -1,51 +1,81 @@
 """scikit-learn's `LogisticRegression`."""
 
-import math
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from logitkit.engine import TOLERANCE, Penalty, solve
-from logitkit.errors import OptionError
-from logitkit.estimators.base import LinearClassifier
+from logitkit.engine import Penalty, solve
+from logitkit.estimators import options
+from logitkit.estimators.base import LinearClassifier, coefficients, pass_on
+from logitkit.estimators.labels import row_weights
 from logitkit.sources import Memory
 
 
 class LogisticRegression(LinearClassifier):
-    """Minimises C x the sum of log losses + half the squared coefficients, with a free intercept."""
+    """Minimises C x the sum of log losses + l1_ratio x L1 + (1 - l1_ratio) / 2 x L2^2, with a free intercept.
+
+    It takes scikit-learn's arguments. Those that choose or limit a solver change nothing, and `tol`
+    can only tighten the fit.
+    """
 
     def __init__(
         self,
+        penalty: str | None = "deprecated",
         *,
         C: float = 1.0,
-        l1_ratio: float = 0.0,
+        l1_ratio: float | None = 0.0,
+        dual: bool = False,
         tol: float = 1e-4,
         fit_intercept: bool = True,
+        intercept_scaling: float = 1,
         class_weight: Any = None,
+        random_state: Any = None,
+        solver: str = "lbfgs",
+        max_iter: int = 100,
+        multi_class: str = "auto",
+        verbose: int = 0,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
     ) -> None:
+        self.penalty = penalty
         self.C = C
         self.l1_ratio = l1_ratio
+        self.dual = dual
         self.tol = tol
         self.fit_intercept = fit_intercept
+        self.intercept_scaling = intercept_scaling
         self.class_weight = class_weight
+        self.random_state = random_state
+        self.solver = solver
+        self.max_iter = max_iter
+        self.multi_class = multi_class
+        self.verbose = verbose
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        if not (isinstance(self.C, Real) and 0 < self.C <= math.inf):
-            raise OptionError(f"C must be above zero, or infinite for no penalty, not {self.C!r}.")
-        if self.l1_ratio:
-            raise OptionError("Only l1_ratio=0, the ridge penalty, is available.")
-        features, classes, rows = self._read(X, y, sample_weight)
-        penalty = Penalty(1 / self.C)
-        tolerance = min(max(self.tol**2, 1e-14), TOLERANCE)
+        """X is an array, a sparse matrix or a frame, which may hold categories and text."""
+        if "_skl_callbacks" not in self.__dict__:
+            return self._fit(X, y, sample_weight)
+        with self._announced(X, y, sample_weight):
+            return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        l1_ratio = options.ratio(self.penalty, self.l1_ratio)
+        penalty = Penalty(options.strength(self.penalty, self.C), l1_ratio)
+        features, classes, rows = self._read(X, y)
+        options.check_model(self.fit_intercept, self.multi_class, len(classes))
+        rows.weights = row_weights(sample_weight, self.class_weight, classes, rows.y)
         solution = solve(
             Memory(rows),
             len(classes),
             features,
-            intercept=self.fit_intercept,
+            intercept=bool(self.fit_intercept),
             penalty=penalty,
-            tolerance=tolerance,
+            tolerance=options.tolerance(self.tol, rows.X.shape),
         )
-        self.n_iter_ = np.array([solution.steps], np.int32)
-        self._adopt(features, classes, solution, bool(penalty.strength))
+        penalised = penalty.strength > 0
+        self.n_iter_ = np.array([solution.steps or 1], np.int32)
+        self._adopt(features, classes, coefficients(solution, penalised), penalised)
+        pass_on(solution.warnings, features, solution.aliased)
         return self
