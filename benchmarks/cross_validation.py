@@ -4,7 +4,8 @@
 
 A run counts if each of its 51 fits is within --gap (relative) of the best objective that any run found.
 logitkit runs at its defaults. scikit-learn gets one-hot columns untimed, and its best solver, tolerance
-and `n_jobs`. Every contender runs in a process of its own, warm.
+and `n_jobs`. Every contender runs in a process of its own, warm. Where scikit-learn never gets that close,
+as on adult's raw columns at large C, the lead is over its closest runs, and so is a lower bound.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -89,10 +91,14 @@ def _climb(
 def _runs(job: list[Any], limit: float) -> list[Run]:
     env = {k: v for k, v in os.environ.items() if k not in BLAS_HANDICAPS}
     command = [sys.executable, __file__, "--climb", json.dumps(job)]
-    try:
-        output = subprocess.run(command, env=env, stdout=subprocess.PIPE, timeout=limit, check=True).stdout
-    except subprocess.TimeoutExpired as late:
-        output = late.stdout or b""
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, process_group=0) as child:
+        try:
+            output = child.communicate(timeout=limit)[0]
+        except subprocess.TimeoutExpired as late:
+            output = late.stdout or b""
+        finally:
+            if child.poll() is None:
+                os.killpg(child.pid, signal.SIGTERM)  # with joblib's workers, which would run on
     return [Run(*json.loads(line)) for line in output.splitlines() if line.startswith(b"[")]
 
 
@@ -107,10 +113,15 @@ def race(workload: str, args: argparse.Namespace) -> None:
     fastest = {run.label: run for run in sorted(runs, key=lambda run: -run.seconds)}
     for label, run in sorted(fastest.items()):
         print(f"  {label:38} {run.seconds:7.3f} s   gap {_gap(run, runs):.0e}   C={run.C:.3g}")
-    good = {label: run.seconds for label, run in fastest.items() if _gap(run, runs) <= args.gap}
-    ours = good.pop("logitkit", None)
-    lead = f"{min(good.values()) / ours:.1f}x" if ours and good else "no pair of runs was accurate enough"
-    print(f"{workload}: {lead}", flush=True)
+    ours = fastest.pop("logitkit")
+    if not fastest or _gap(ours, runs) > args.gap:
+        print(f"{workload}: no result, as scikit-learn ran out of time or logitkit missed the gap")
+        return
+    closest = min(_gap(run, runs) for run in fastest.values())
+    enough = args.gap if closest <= args.gap else 2 * closest
+    lead = min(run.seconds for run in fastest.values() if _gap(run, runs) <= enough) / ours.seconds
+    note = "" if closest <= args.gap else f" at least: scikit-learn came no closer than {closest:.0e}"
+    print(f"{workload}: {lead:.1f}x{note}", flush=True)
 
 
 def main() -> None:

@@ -35,9 +35,7 @@ class LinearClassifier(linear_model.LogisticRegression):
         fitted = self.__dict__
         if "coef_" not in fitted:
             check_is_fitted(self)
-        slopes = self.coef_
-        if type(slopes) is not np.ndarray:
-            slopes = self.coef_.toarray() if is_sparse(slopes) else np.asarray(slopes)
+        slopes = self.coef_.toarray() if is_sparse(self.coef_) else np.asarray(self.coef_)
         if "feature_names_in_" in fitted or hasattr(X, "columns"):
             self._check_names(X)
         with np.errstate(invalid="ignore", over="ignore"):

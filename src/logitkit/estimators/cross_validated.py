@@ -113,7 +113,9 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
         chosen = _best(scores, each_fold=not self.refit)
         ratio, C = float(ratios[chosen[1]].mean()), float(Cs[chosen[2]].mean())
         if self.refit:
-            final = solve(Memory(rows), len(classes), features, **self._settings(rows, 1 / C, ratio))
+            final = solve(
+                Memory(rows), len(classes), features, **self._settings(rows, 1 / C, ratio, scores.size)
+            )
             self._adopt(features, classes, coefficients(final, math.isfinite(C)), math.isfinite(C))
         else:
             final = solution
@@ -150,11 +152,11 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
             raise OptionError("cv gave no folds. If it is a generator, it is used up: pass a list instead.")
         return folds
 
-    def _settings(self, rows: Rows, strength: float, ratio: float) -> dict[str, Any]:
+    def _settings(self, rows: Rows, strength: float, ratio: float, among: int = 1) -> dict[str, Any]:
         return {
             "intercept": bool(self.fit_intercept),
             "penalty": Penalty(strength, ratio),
-            "tolerance": options.tolerance(self.tol, rows.X.shape),
+            "tolerance": options.tolerance(self.tol, rows.X.shape, among),
         }
 
     def _path(

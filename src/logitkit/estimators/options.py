@@ -45,11 +45,14 @@ def ratio(penalty: Any, l1_ratio: Any) -> float:
     return meant
 
 
-def tolerance(tol: Any, shape: tuple[int, int]) -> float:
-    """`tol` bounds a gradient, and the engine's tolerance a gap, which goes as the gradient's square."""
+def tolerance(tol: Any, shape: tuple[int, int], among: int = 1) -> float:
+    """`tol` bounds a gradient, and the engine's tolerance a gap, which goes as the gradient's square.
+
+    A fit that is one `among` many can afford the last digits on more data.
+    """
     if not (isinstance(tol, _NUMBER) and float(tol) >= 0):
         raise OptionError(f"tol must be a number, zero or more, not {tol!r}.")
-    if shape[0] * shape[1] <= _TINY:
+    if shape[0] * shape[1] <= _TINY * among:
         return _TIGHTEST
     return TOLERANCE if float(tol) >= 1e-4 else min(max(float(tol) ** 2, _TIGHTEST), TOLERANCE)
 
