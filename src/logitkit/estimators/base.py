@@ -35,7 +35,8 @@ class LinearClassifier(linear_model.LogisticRegression):
         fitted = self.__dict__
         if "coef_" not in fitted:
             check_is_fitted(self)
-        slopes = self.coef_.toarray() if is_sparse(self.coef_) else np.asarray(self.coef_)
+        slopes = fitted["coef_"]
+        slopes = slopes.toarray() if is_sparse(slopes) else np.asarray(slopes)
         if "feature_names_in_" in fitted or hasattr(X, "columns"):
             self._check_names(X)
         with np.errstate(invalid="ignore", over="ignore"):
