@@ -34,6 +34,7 @@ RIVALS = {
     "classes": "newton-cg,intelex",
     "text-l2": "newton-cg,liblinear",
     "text-l1": "adelie,liblinear",
+    "topics": "newton-cg,lbfgs",
     "wide-l1": "adelie,skglm",
     "adult": "glum,liblinear",
     "flights": "glum,newton-cholesky",

@@ -71,15 +71,30 @@ def _table(rng: np.random.Generator, rows: int, cols: int, raw: bool) -> Problem
     return Problem(X, y)
 
 
+def _tf_idf(X: Any) -> Any:
+    X.data *= np.log(X.shape[0] / (1.0 + X.getnnz(axis=0)))[X.indices] + 1
+    X.data /= np.repeat(sp.linalg.norm(X, axis=1), np.diff(X.indptr))
+    return X
+
+
 def _text(rng: np.random.Generator, rows: int, words: int, l1_ratio: float, C: float) -> Problem:
     row = np.repeat(np.arange(rows), rng.lognormal(4.3, 0.6, rows).astype(int) + 1)
     zipf = 1.0 / (np.arange(words) + 10.0)
     word = rng.permutation(words)[rng.choice(words, len(row), p=zipf / zipf.sum())]
-    X = sp.csr_matrix((np.ones(len(row)), (row, word)), shape=(rows, words))
-    X.data *= np.log(rows / (1.0 + X.getnnz(axis=0)))[X.indices] + 1
-    X.data /= np.repeat(sp.linalg.norm(X, axis=1), np.diff(X.indptr))
+    X = _tf_idf(sp.csr_matrix((np.ones(len(row)), (row, word)), shape=(rows, words)))
     truth = rng.standard_normal(words) * (rng.random(words) < 0.05)
     return Problem(X, _labels(rng, X @ truth, spread=4.0, shift=0.0), C, l1_ratio)
+
+
+def _topics(rng: np.random.Generator, rows: int, words: int, classes: int) -> Problem:
+    """TF-IDF of short texts, in which one word in five comes from its class's own vocabulary."""
+    y, zipf = rng.integers(classes, size=rows), 1.0 / (np.arange(words) + 5.0)
+    row = np.repeat(np.arange(rows), rng.lognormal(3.8, 0.5, rows).astype(int) + 1)
+    word = rng.choice(words, len(row), p=zipf / zipf.sum())
+    word = np.where(
+        rng.random(len(row)) < 0.2, (word + rng.integers(words, size=classes)[y[row]]) % words, word
+    )
+    return Problem(_tf_idf(sp.csr_matrix((np.ones(len(row)), (row, word)), shape=(rows, words))), y, C=100.0)
 
 
 def _embeddings(rng: np.random.Generator, rows: int, cols: int) -> Problem:
@@ -143,6 +158,7 @@ WORKLOADS: dict[str, Callable[[np.random.Generator, float], Problem]] = {
     "classes": lambda rng, s: _classes(rng, int(60_000 * s), 200, 10),
     "text-l2": lambda rng, s: _text(rng, int(200_000 * s), 100_000, l1_ratio=0.0, C=10.0),
     "text-l1": lambda rng, s: _text(rng, int(200_000 * s), 100_000, l1_ratio=1.0, C=1.0),
+    "topics": lambda rng, s: _topics(rng, int(2_000 * s), 7_000, 100),
     "wide-l1": lambda rng, s: _wide(rng, int(1_000 * s), 20_000),
     "adult": lambda rng, s: _real_table("adult.parquet"),
     "flights": lambda rng, s: _real_table("flights.parquet"),

@@ -7,6 +7,7 @@ primal methods wander. The primal solver then checks and finishes the answer as 
 import numpy as np
 
 from logitkit.engine.likelihood import Likelihood
+from logitkit.engine.scoring import probabilities
 from logitkit.kernels import dual
 from logitkit.matrix.sparse import Sparse
 from logitkit.sources import Memory
@@ -17,7 +18,7 @@ _SWEEPS = 40
 def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> np.ndarray | None:
     """None where the dual does not suit the problem."""
     source, X, ridge = objective.source, objective.source.layout, objective.ridge[1:]
-    if not (isinstance(source, Memory) and isinstance(X, Sparse) and 2 * source.rows <= X.shape[1]):
+    if not (isinstance(source, Memory) and isinstance(X, Sparse) and 3 * source.rows <= X.shape[1]):
         return None
     rows, intercept = source.data, objective.is_free[0].any()
     if objective.family.outputs or rows.offset is not None or rows.y.dtype.kind == "f":
@@ -25,10 +26,22 @@ def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> np
     if not 0 < ridge.min() == ridge.max() or not objective.is_free[1:].all():
         return None
     reach = (np.ones(len(rows)) if rows.weights is None else rows.weights) / ridge[0]
+    usual = X.rows(0, min(len(rows), 200)).row_squares().mean() * reach.mean()
+    if usual < 4:  # the penalty outweighs each row, and the primal problem is easy
+        return None
     norms, side = X.row_squares(), 2.0 * rows.y - 1
     lift = 0.01 * float(np.median(norms)) * intercept
-    coef, odds, imbalance = objective.coef(theta).copy(), np.full(len(rows), -40.0), 0.0
-    shares = np.zeros(len(rows))
+    coef = objective.coef(theta).copy()
+    shares, imbalance = np.zeros(len(rows)), 0.0
+    if coef[
+        1:
+    ].any():  # the answer to a like problem: take the multiple of its rows' pulls that comes closest
+        shares = probabilities(-side * X.times(coef))
+        pulls = np.zeros(len(coef))
+        X.add_transposed(side * reach * shares, pulls)
+        ratio = min(max(pulls[1:] @ coef[1:] / (pulls[1:] @ pulls[1:]), 0.0), 0.999)
+        coef[1:], shares, imbalance = ratio * pulls[1:], ratio * shares, ratio * pulls[0]
+    odds = np.log(shares / (1 - shares)).clip(-40)
     rng, order, gains = np.random.default_rng(0), np.flatnonzero(reach), []
     for sweep in range(_SWEEPS):
         # Rows that are all but certain change little, and are visited every other sweep.

@@ -15,6 +15,7 @@ from logitkit.engine.data import Data, NonFinite
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.modellers import Modeller
 from logitkit.engine.penalty import Penalty
+from logitkit.engine.strategy import WIDE_SLACK
 from logitkit.families import Family
 from logitkit.matrix import Matrix
 from logitkit.solvers import Goal, Limits, Point, ProximalNewton, Status
@@ -23,7 +24,7 @@ from logitkit.sources import Rows
 _SLACK = 1e-5  # a gradient this far past its penalty has about 1e-10 of the objective to offer
 _NEAR = 0.8  # of its penalty, from which a gradient puts a coefficient in the working set
 _BATCH_SPAN = 0.68  # strengths within this ratio share a working set and a check
-_LOOSE = Goal(1e-2)
+_LOOSE = Goal(2e-3)
 _FEW = 128  # coefficients, which are quicker to keep than to screen
 
 
@@ -86,7 +87,11 @@ class Lasso:
         size = np.count_nonzero(working)
         candidates = np.flatnonzero((pressure > _NEAR * last) & self.allowed & ~working)
         wanting = np.count_nonzero(pressure.flat[candidates] > 1.1 * first)
-        room = max(size if wanting > size // 2 else size * 2 // 3, 100, self.data.counted // 8)
+        room = (
+            max(size, 100, self.data.counted // 4)
+            if wanting > size // 2
+            else max(size // 2, 2 * wanting, 100)
+        )
         if len(candidates) > room:
             candidates = candidates[np.argpartition(-pressure.flat[candidates], room)[:room]]
         working.flat[candidates] = True
@@ -153,10 +158,21 @@ def _follow(
             yield theta, objective.loss(theta, objective.first(theta).value), 0, Status.CONVERGED
             continue
         if solver is None or unit.ridge.any():
-            solver = ProximalNewton(objective, Modeller(objective), objective.first(theta, diagonal=True))
-        result = solver.minimise(scaled, goal._replace(max_steps=150))
+            solver = ProximalNewton(
+                objective, Modeller(objective, len(strengths)), objective.first(theta, diagonal=True)
+            )
+        slack = WIDE_SLACK if solver.modeller.partial and len(strengths) == 1 else 1
+        result = solver.minimise(
+            scaled,
+            goal._replace(
+                relative=min(slack * goal.relative, max(goal.relative, 1e-7)),
+                max_steps=solver.modeller.patience,
+            ),
+        )
         if result.status is Status.STOPPED:
-            solver = ProximalNewton(objective, Modeller(objective, thorough=True), result.point)
+            solver = ProximalNewton(
+                objective, Modeller(objective, thorough=True), objective.at(result.theta, diagonal=True)
+            )
             result = solver.minimise(scaled, goal).after(result.steps)
         theta = result.theta.clip(limits.lower, limits.upper)
         yield theta, _loss_after(objective, result.point, theta), result.steps, result.status

@@ -45,6 +45,10 @@ class Likelihood:
         return self.theta(np.repeat(values, self.held.size // len(values)))
 
     @property
+    def _in_order(self) -> bool:
+        return self.free is None or np.array_equal(self.free, np.arange(self.held.size))
+
+    @property
     def is_free(self) -> np.ndarray:
         return self.spread(np.ones(self.held.size if self.free is None else len(self.free))) > 0
 
@@ -102,7 +106,9 @@ class Likelihood:
             each = np.arange(size)
             usual = diagonal.reshape(size, classes).min(axis=1) / classes
             hessian.reshape(size, classes, size, classes)[each, :, each, :] += usual[:, None, None]
-        return hessian if self.free is None else hessian[self.free[:, None], self.free]
+        return (
+            hessian if self.free is None or self._in_order else hessian.take(self.free, 0).take(self.free, 1)
+        )
 
 
 def null_objective(data: Data, family: Family, intercept: bool, baseline: bool) -> Likelihood:

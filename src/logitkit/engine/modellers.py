@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.linalg.blas import dgemm
 
 from logitkit.engine.costs import MAX_HESSIAN, Costs
 from logitkit.engine.curvature import class_curvatures, missed_curvature, sampled_hessian
@@ -17,7 +18,8 @@ from logitkit.sources import Rows
 class Modeller:
     """The whole Hessian where that is cheap, else each class's block, else the centred diagonal."""
 
-    def __init__(self, objective: Likelihood, thorough: bool = False) -> None:
+    def __init__(self, objective: Likelihood, uses: int = 1, thorough: bool = False) -> None:
+        """`uses` is how many fits the model will serve."""
         assert objective.free is not None
         self.objective, self.costs = objective, Costs(objective)
         costs = self.costs
@@ -29,19 +31,18 @@ class Modeller:
         self.rows = max(costs.hessian_rows, 30 * sizes.max())
         whole = costs.hessian(min(self.rows, costs.rows)) if costs.hessian_fits else np.inf
         fits = (sizes**2).sum() <= (MAX_HESSIAN if thorough else MAX_HESSIAN / 2) ** 2
-        if costs.newton_is_cheap or whole < 6 or (thorough and costs.hessian_fits):
-            self._build, self.cost, self.partial = self._whole, 1.0 if costs.newton_is_cheap else whole, False
-        elif (
-            costs.classes == 1
-            and fits
-            and (thorough or objective.source.layout.rough_is_quicker or whole < 15)
-        ):
-            self._build, self.cost, self.partial = self._whole, min(whole, 20), False
+        self.means: np.ndarray | None = None
+        self.patience = 150
+        self._build, self.cost, self.partial = self._whole, min(whole, 40), False
+        if costs.newton_is_cheap:
+            self.cost = 1.0
+        elif whole < (6 if costs.classes > 1 else 12 * uses) or (thorough and costs.hessian_fits):
+            pass
         elif costs.classes > 1 and fits:
-            self._build, self.cost, self.partial = self._class_blocks, 8.0, False
+            self._build, self.cost = self._class_blocks, 8.0
         else:
             self._build, self.cost, self.partial = self._diagonal, 2.0, True
-            self.means: np.ndarray | None = None
+            self.patience = int(min(max(whole, 30), 1000))
 
     def build(self, point: Point) -> Quadratic:
         return self._build(point)
@@ -81,12 +82,8 @@ class Modeller:
             wanted = true[start : start + len(block)]
             diagonal += missed_curvature(diagonal, wanted) if self.costs.classes == 1 else 1e-9 * wanted
             if self.centred:
-                own, each = self.intercepts[start : start + len(block)] - start, np.arange(len(block))
-                local = Centring(own, block[own, each] / (diagonal[own] + 1e-300) * (own != each))
-                means[start : start + len(block)] = local.means
-                floor = 1e-14 * diagonal
-                blocks[k] = np.ascontiguousarray(local.gradient(local.gradient(block).T).T)
-                np.fill_diagonal(blocks[k], np.maximum(blocks[k].diagonal(), floor))
+                own = self.intercepts[start : start + len(block)] - start
+                blocks[k], means[start : start + len(block)] = _centred(block, own)
             start += len(block)
         return Quadratic(blocks, Centring(self.intercepts, means))
 
@@ -100,6 +97,26 @@ class Modeller:
         ridge = self.objective.ridge[:: self.costs.classes]
         diagonal = (point.diagonal - ridge).clip(0) * self.own_share + ridge
         return Quadratic(diagonal[self.columns], Centring(self.intercepts, self.means[self.columns]))
+
+
+def _centred(block: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A block in the variables of a `Centring`, and its means. `own` places each coefficient's intercept."""
+    each, floor = np.arange(len(block)), 1e-14 * block.diagonal()
+    means = block[own, each] / (block[own, own] + 1e-300) * (own != each)
+    intercepts = np.unique(own)
+    shifts = means[:, None] * (own[:, None] == intercepts)
+    half = block[:, intercepts] - 0.5 * shifts @ block[intercepts[:, None], intercepts]
+    block = dgemm(
+        -1.0,
+        np.hstack([half, shifts]),
+        np.hstack([shifts, half]),
+        1.0,
+        block.T,
+        trans_b=True,
+        overwrite_c=True,
+    ).T
+    np.fill_diagonal(block, np.maximum(block.diagonal(), floor))
+    return block, means
 
 
 def _class_grams(

@@ -1,5 +1,6 @@
 """Penalised fits, one strength after another, each starting from the last."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -26,11 +27,16 @@ def follow(
     if objective.family.outputs:
         ridge = np.repeat(ridge, objective.family.outputs)
     start = None
+    found: list[tuple[float, np.ndarray]] = []
     for strength in strengths:
         objective = replace(objective, ridge=strength * ridge)
         start = start or warm_start(data, objective, objective.theta(objective.held))
+        if len(found) == 2:  # coefficients move about linearly in the logarithm of the strength
+            (a, older), (b, old) = found
+            guess = old + min(math.log(b / strength) / math.log(a / b), 1.0) * (old - older)
+            start = Start(guess)
         result = minimise(data, objective, start, Goal(tolerance))
-        start = Start(result.theta)
+        start, found = Start(result.theta), [*found[-1:], (strength, result.theta)]
         coef = objective.coef(start.theta)
         if objective.symmetric:
             coef = coef - coef.mean(axis=1, keepdims=True)

@@ -18,7 +18,7 @@ from logitkit.solvers import Cholesky, Goal, Point, Result, Status, newton, newt
 
 _SAMPLE_SHARE = 32
 _MAX_PASSES = 20_000
-_WIDE_SLACK = 20  # on the tolerance: without a factorisation each digit takes many passes
+WIDE_SLACK = 20  # on the tolerance: without a factorisation each digit takes many passes
 
 
 class Start(NamedTuple):
@@ -123,16 +123,17 @@ def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Res
 
 
 def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal) -> Result:
-    """L-BFGS is the quicker while the problem is easy, and Newton-CG when it is not."""
+    """L-BFGS is the quicker from afar and while the problem is easy, and Newton-CG after that."""
     steps = 0
     if not objective.family.outputs:
-        near = dual_start(objective, theta, _WIDE_SLACK * goal.relative)
-        point = objective.first(theta if near is None else near)
-        brief = goal._replace(relative=_WIDE_SLACK * goal.relative, max_steps=40)
-        result = quasi_newton(objective, point, brief, CenteredDiagonal(objective))
-        if result.status is not Status.STOPPED:
-            return result
-        theta, steps = result.theta, result.steps
+        goal, afar = goal._replace(relative=WIDE_SLACK * goal.relative), not objective.coef(theta)[1:].any()
+        near = dual_start(objective, theta, goal.relative)
+        if afar or near is not None:
+            point, brief = objective.first(theta if near is None else near), goal._replace(max_steps=25)
+            result = quasi_newton(objective, point, brief, CenteredDiagonal(objective))
+            if result.status is not Status.STOPPED:
+                return result
+            theta, steps = result.theta, result.steps
     return newton_cg(objective, objective.first(theta), goal, partial(hessian_products, objective)).after(
         steps
     )

@@ -42,7 +42,7 @@ def hessian_products(objective: Likelihood, theta: np.ndarray) -> Curvature:
     def times(vector: np.ndarray) -> np.ndarray:
         change = objective.spread(vector)
         (product,) = bent.sum(partial(_product, family, change))
-        return objective.theta(product.ravel() + objective.ridge * change.ravel())
+        return objective.theta(np.add(product.ravel(), objective.ridge * change.ravel(), out=product.ravel()))
 
     return Curvature(times, metric.solve, metric.diagonal)
 

@@ -11,6 +11,8 @@ import numpy as np
 
 from logitkit.kernels.jit import helper, kernel
 
+_PANEL = 2048  # columns whose sums stay in cache while the rows go by
+
 
 @helper
 def _four(i: int, count: int) -> tuple[Any, Any, Any, Any]:
@@ -109,18 +111,22 @@ def add_transposed_many(
     X: np.ndarray, rows: np.ndarray, center: np.ndarray, r: np.ndarray, out: np.ndarray
 ) -> None:
     """`out` has a row for each class, and a spare one if their number is odd."""
-    for i in range((len(r) + 3) // 4):
-        a, b, c, d = _find(rows, _four(i, len(r)))
-        for k in range(0, len(out), 2):
-            ka, kb, kc, kd = _pick(r[:, k], i)
-            ma, mb, mc, md = _pick(r[:, min(k + 1, r.shape[1] - 1)], i)
-            out[k, 0] += ka + kb + kc + kd
-            out[k + 1, 0] += ma + mb + mc + md
-            for j in range(len(center)):
-                mid = center[j]
-                xa, xb, xc, xd = X[a, j] - mid, X[b, j] - mid, X[c, j] - mid, X[d, j] - mid
-                out[k, j + 1] += xa * ka + xb * kb + xc * kc + xd * kd
-                out[k + 1, j + 1] += xa * ma + xb * mb + xc * mc + xd * md
+    for k in range(r.shape[1]):
+        for i in range(len(r)):
+            out[k, 0] += r[i, k]
+    for first in range(0, len(center), _PANEL):
+        columns = range(np.uintp(first), np.uintp(min(first + _PANEL, len(center))))
+        for i in range((len(r) + 3) // 4):
+            a, b, c, d = _find(rows, _four(i, len(r)))
+            for k in range(0, len(out), 2):
+                ka, kb, kc, kd = _pick(r[:, k], i)
+                ma, mb, mc, md = _pick(r[:, min(k + 1, r.shape[1] - 1)], i)
+                one, other = out[k, 1:], out[k + 1, 1:]
+                for j in columns:
+                    mid = center[j]
+                    xa, xb, xc, xd = X[a, j] - mid, X[b, j] - mid, X[c, j] - mid, X[d, j] - mid
+                    one[j] += xa * ka + xb * kb + xc * kc + xd * kd
+                    other[j] += xa * ma + xb * mb + xc * mc + xd * md
 
 
 @kernel

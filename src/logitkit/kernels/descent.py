@@ -20,7 +20,7 @@ def descend(
     enough: float,
     sweeps: int,
 ) -> bool:
-    """Minimise over `x`, in place. True once what is left to gain is under `accuracy` of the gain, or `enough`.
+    """Minimise over `x`, in place. True once the gain to come is under `accuracy` of all, or `enough`.
 
     The matrix is block-diagonal plus updates @ diag(signs) @ updates'. Row j of its blocks starts at
     `blocks[layout[j, 0]]` and covers columns `layout[j, 1]` up to `layout[j, 2]`. The gradient is kept

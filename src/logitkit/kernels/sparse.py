@@ -198,3 +198,11 @@ def select(
             )  # overwritten unless kept: no branch to mispredict
             kept += np.uintp(place >= 0)
         edges[i + 1] = kept
+
+
+@kernel
+def row_squares(spans: Spans, data: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        start, end = _span(spans, i)
+        for k in range(start, end):
+            out[i] += np.float64(data[k]) ** 2

@@ -10,7 +10,7 @@ from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, h
 
 
 class Numbers:
-    """Rows `start` to `stop` of contiguous columns of one type, whose coefficients stand `at` these places."""
+    """Rows `start` to `stop` of contiguous columns of one type, with coefficients `at` these places."""
 
     def __init__(self, arrays: Sequence[np.ndarray] | np.ndarray, at: np.ndarray) -> None:
         self.arrays, self.at = arrays, at

@@ -46,9 +46,7 @@ class Sparse(Matrix):
 
     def row_squares(self) -> np.ndarray:
         squares = np.zeros(self.shape[0])
-        sparse.add_times(
-            self.spans, self.indices, np.square(self.data, dtype=float), np.ones(self.shape[1]), squares
-        )
+        sparse.row_squares(self.spans, self.data, squares)
         return squares
 
     def numbers(self, rows: np.ndarray) -> tuple[slice, np.ndarray]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from logitkit.solvers.line_search import line_search
 from logitkit.solvers.objective import Goal, Objective, Operator, Point, Result, Status, steady
@@ -27,8 +28,8 @@ def newton_cg(
     steps = 0
     while True:
         curvature = curve(point.theta)
-        accuracy = min(0.3, (gap / point.value) ** 0.25) if point.value else 0.3
-        step, products = conjugate_gradients(curvature, -point.gradient, accuracy, budget)
+        accuracy = min(0.3, max((gap / point.value) ** 0.25, 0.1)) if point.value else 0.3
+        step, products = conjugate_gradients(curvature, -point.gradient, accuracy, goal.gap(point), budget)
         budget -= products + 1
         gap = -0.5 * float(point.gradient @ step)
         near = budget > 0 and gap <= goal.gap(point)
@@ -44,23 +45,26 @@ def newton_cg(
 
 
 def conjugate_gradients(
-    curvature: Curvature, b: np.ndarray, accuracy: float, limit: int
+    curvature: Curvature, b: np.ndarray, accuracy: float, enough: float, limit: int
 ) -> tuple[np.ndarray, int]:
-    """Solve H x = b until the residual falls to `accuracy` of its size. Gives x and the products used."""
+    """Solve H x = b until the residual falls to `accuracy` of its size, or promises far less than `enough`.
+
+    Gives x and the products used.
+    """
     x, residual = np.zeros_like(b), b.copy()
     direction = curvature.precondition(residual)
     size = float(residual @ direction)
-    target = accuracy**2 * size
+    first, gain = size, 0.0
     for products in range(limit):
-        if size <= target:
+        if size <= accuracy**2 * first or (size <= 0.1 * first and gain * size <= 0.03 * enough * first):
             return x, products
         curved = curvature.times(direction)
         bend = float(direction @ curved)
         if not 0 < bend < math.inf:
             return (x if products else direction), products + 1
-        x += size / bend * direction
-        residual -= size / bend * curved
+        gain += 0.5 * size * size / bend
+        x, residual = daxpy(direction, x, a=size / bend), daxpy(curved, residual, a=-size / bend)
         turned = curvature.precondition(residual)
         size, earlier = float(residual @ turned), size
-        direction = turned + size / earlier * direction
+        direction = daxpy(direction, turned, a=size / earlier)
     return x, limit

@@ -17,6 +17,7 @@ _MAX_UPDATES = 40
 
 class Modeller(Protocol):
     cost: float  # of a `build`, in passes
+    patience: int  # steps, after which a more thorough model is worth its cost
     partial: bool  # whether even a fresh model leaves much out, so that it should relearn recent steps
 
     def build(self, point: Point) -> Quadratic: ...
@@ -39,7 +40,7 @@ class ProximalNewton:
         for steps in range(goal.max_steps):
             point = self.point
             target = goal.gap(point)
-            best, gap = self.model.minimise(point.theta, point.gradient, limits, 1e-2, 1e-2 * target)
+            best, gap = self.model.minimise(point.theta, point.gradient, limits, 3e-2, 3e-2 * target)
             checked = point.diagonal is not None
             stale = (
                 self.age > 0

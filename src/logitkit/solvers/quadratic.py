@@ -31,11 +31,11 @@ class Centring(NamedTuple):
         return np.bincount(self.intercepts, self.means * step, len(step))
 
     def gradient(self, gradient: np.ndarray) -> np.ndarray:
-        return gradient - (self.means * gradient[self.intercepts].T).T
+        return gradient - self.means * gradient[self.intercepts]
 
 
 class Quadratic:
-    """In centred variables: square blocks along the diagonal (or a diagonal alone), plus terms of rank one."""
+    """In centred variables: blocks along the diagonal (or a diagonal alone), plus terms of rank one."""
 
     def __init__(self, blocks: list[np.ndarray] | np.ndarray, centring: Centring) -> None:
         self.centring = centring
@@ -74,8 +74,9 @@ class Quadratic:
         for _ in range(20):
             # Coordinate descent finds which coefficients move. If it is slow to settle them, a solve is not.
             size = np.count_nonzero(x)
-            sweeps = 13 + size // 4 if size <= _MAX_FACTORISED else 301
-            if descend(*matrix, table, x, pull, mix, accuracy, enough, sweeps) or size > _MAX_FACTORISED:
+            solvable = bool(self.blocks) and size <= _MAX_FACTORISED
+            sweeps = 13 + size // 4 if solvable else 301 if self.blocks else 46
+            if descend(*matrix, table, x, pull, mix, accuracy, enough, sweeps) or not solvable:
                 break
             self._solve_face(x, pull + self.updates @ mix, limits)
             pull, mix = gradient + self._block_times(x - theta), self.signs * ((x - theta) @ self.updates)

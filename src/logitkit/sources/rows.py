@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,13 @@ class Rows:
 
     def __len__(self) -> int:
         return self.X.shape[0]
+
+    def changed(self, **fields: object) -> Self:
+        """A quicker `dataclasses.replace`."""
+        rows = object.__new__(type(self))
+        rows.__dict__ = self.__dict__ | fields
+        rows.__dict__.pop("_blocks", None)
+        return rows
 
     def take(self, rows: np.ndarray) -> "Rows":
         return self._choose(self.X.take(rows), rows)
