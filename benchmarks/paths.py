@@ -38,8 +38,8 @@ import os, sys, time, adelie as ad, numpy as np
 os.chdir(sys.argv[1]); tol, cores = float(sys.argv[2]), len(os.sched_getaffinity(0))
 y, grid = np.fromfile("y"), np.fromfile("grid"); X = np.fromfile("X").reshape(-1, len(y)).T
 start = time.perf_counter()
-state = ad.grpnet(ad.matrix.dense(X, n_threads=cores), ad.glm.binomial(y), lmda_path=grid, tol=tol, irls_tol=tol,
-                  early_exit=False, n_threads=cores, progress_bar=False)
+state = ad.grpnet(ad.matrix.dense(X, n_threads=cores), ad.glm.binomial(y), lmda_path=grid, tol=tol,
+                  irls_tol=tol, early_exit=False, n_threads=cores, progress_bar=False)
 seconds = time.perf_counter() - start
 np.append(seconds, np.column_stack([state.intercepts, state.betas.toarray()])).tofile("out")
 """
@@ -96,7 +96,8 @@ def race(name: str, seed: int) -> None:
                 ratio = objectives(problem, penalties, coefs) / mine
                 behind, ahead = ratio.max() - 1, 1 - ratio.min()
                 print(
-                    f"  {rival} at {tolerance:g}: {theirs:.3g} s ({theirs / seconds:.1f}x), its gap {behind:.0e}, ours {max(ahead, 0):.0e}",
+                    f"  {rival} at {tolerance:g}: {theirs:.3g} s ({theirs / seconds:.1f}x), "
+                    f"its gap {behind:.0e}, ours {max(ahead, 0):.0e}",
                     flush=True,
                 )
                 if behind <= GAP:

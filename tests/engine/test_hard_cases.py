@@ -33,7 +33,7 @@ def load(path):
 @pytest.mark.parametrize("storage", STORAGE)
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.parent.name)
 def test_right_at_default_settings(path, storage, copies):
-    """Copies of the rows under a penalty as many times stronger have the same optimum, and take the large-data path."""
+    """Copies of the rows, under as many times the penalty, have the same optimum but take the large path."""
     case, params, X, y, weights = load(path)
     model = lk.LogisticRegression(**params | {"C": params["C"] / copies})
     weights = None if weights is None else np.tile(weights, copies)

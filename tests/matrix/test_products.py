@@ -64,4 +64,12 @@ def test_products(kind, rows, columns, classes, seed):
     matrix.add_transposed(h, out, h, squares)
     matrix.add_half_gram(h, half)
     np.testing.assert_allclose([out, squares], [1 + h @ A, 1 + h @ A**2], atol=1e-9)
+    groups, sums, square = rng.integers(5, size=len(A)), np.ones((5, size)), half + half.T
+    matrix.add_by_group(h, groups, sums)
+    np.testing.assert_allclose(sums, 1 + ((groups[:, None] == range(5)).T * h) @ A, atol=1e-9)
+    np.testing.assert_allclose(matrix.quadratic_forms(square), ((A @ square) * A).sum(axis=1), rtol=1e-9)
+    kept = np.flatnonzero(rng.random(size - 1) < 0.5)
+    np.testing.assert_allclose(
+        matrix.columns(kept).times(np.ones(len(kept) + 1)), 1 + A[:, kept + 1].sum(1), atol=1e-9
+    )
     np.testing.assert_allclose(half + half.T, 2 + (A.T * h) @ A, atol=1e-9)

@@ -84,9 +84,9 @@ class Lasso:
     def _working_set(self, first: float, last: float, kept: np.ndarray) -> tuple[np.ndarray, bool]:
         """The coefficients to solve for, and whether so few are new that an exact solve is worth its time."""
         pressure, working = self._pressure_now(), kept | (self.coef != 0)
-        size = np.count_nonzero(working)
+        size = int(working.sum())
         candidates = np.flatnonzero((pressure > _NEAR * last) & self.allowed & ~working)
-        wanting = np.count_nonzero(pressure.flat[candidates] > 1.1 * first)
+        wanting = int((pressure.flat[candidates] > 1.1 * first).sum())
         room = (
             max(size, 100, self.data.counted // 4)
             if wanting > size // 2
@@ -185,7 +185,7 @@ def _loss_after(objective: Likelihood, point: Point, theta: np.ndarray) -> float
 
 def narrow(columns: np.ndarray | None, part: Rows) -> Narrowed:
     return Narrowed(
-        part.X if columns is None else part.X.columns(columns), part.y, part.weights, part.offset, part
+        part.X if columns is None else part.X.columns(columns), part.y, part.weights, part.offset, whole=part
     )
 
 

@@ -37,6 +37,14 @@ class Likelihood:
         full.ravel()[self.free] = values
         return full
 
+    def spread_square(self, matrix: np.ndarray) -> np.ndarray:
+        """A matrix over the free coefficients, put in place among zeros."""
+        if self.free is None:
+            return matrix
+        full = np.zeros((self.held.size,) * 2)
+        full[self.free[:, None], self.free] = matrix
+        return full
+
     def theta(self, coef: np.ndarray) -> np.ndarray:
         return coef.ravel() if self.free is None else coef.ravel()[self.free]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from logitkit.engine.peak import Peak
 from logitkit.errors import CollinearityWarning, ConvergenceWarning, LogitkitWarning, SeparationWarning
 
 
@@ -24,6 +25,8 @@ class Solution:
     infinite: np.ndarray  # -1, 0 or +1 for each coefficient
     covariance: np.ndarray | None = None  # class by class; NaN where there is no finite estimate
     warnings: list[LogitkitWarning] = field(default_factory=list)
+    peak: Peak | None = None  # comes with the covariance, and refers to the rows
+    penalised_loss: float | None = None  # Firth's objective
 
     @classmethod
     def of(cls, coef: np.ndarray, loss: float, rank: int, steps: int, converged: bool) -> "Solution":

@@ -9,16 +9,18 @@ import numpy as np
 from logitkit.engine.costs import MAX_HESSIAN
 from logitkit.engine.data import Data, NonFinite, prepare
 from logitkit.engine.exempt import settle_exempt
+from logitkit.engine.firth import reduce_bias
 from logitkit.engine.lasso import Lasso
-from logitkit.engine.likelihood import null_objective
+from logitkit.engine.likelihood import Likelihood, null_objective
+from logitkit.engine.peak import Peak
 from logitkit.engine.penalised import follow
 from logitkit.engine.penalty import Penalty
 from logitkit.engine.solution import Solution
-from logitkit.engine.unpenalised import Maximum, maximise
+from logitkit.engine.unpenalised import maximise
 from logitkit.errors import OptionError
 from logitkit.families import family_for
 from logitkit.kernels.threads import serial_blas
-from logitkit.solvers import Cholesky, Goal, Status
+from logitkit.solvers import Goal, Objective, Point, Status
 from logitkit.sources import Source
 
 TOLERANCE = 1e-8  # the gap, as a share of the objective
@@ -34,10 +36,13 @@ def solve(
     intercept: bool = True,
     penalty: Penalty = _NONE,
     covariance: bool = False,
+    firth: bool = False,
     tolerance: float = TOLERANCE,
 ) -> Solution:
     """Fit class codes 0 to `classes` - 1. `names` are the columns', for messages."""
     with _fitting(source, classes, names, intercept) as data:
+        if firth:
+            return _firth(data, names, intercept)
         if not penalty.active:
             return _unpenalised(data, names, intercept, covariance, tolerance)
         (solution,) = _penalised(source, data, names, intercept, penalty, [penalty.strength], tolerance)
@@ -121,12 +126,7 @@ def _penalised(
 def _unpenalised(
     data: Data, names: Sequence[str], intercept: bool, covariance: bool, tolerance: float
 ) -> Solution:
-    objective = null_objective(data, family_for(len(data.totals)), intercept, baseline=True)
-    if covariance and objective.held.size > MAX_HESSIAN:
-        raise OptionError(
-            f"Standard errors for {objective.held.size:,} coefficients are past the limit of "
-            f"{MAX_HESSIAN:,}. Give a penalty, which needs none."
-        )
+    objective = _plain_objective(data, intercept, covariance)
     goal = Goal(absolute=_EXACT * data.unit) if covariance else Goal(tolerance)
     maximum = maximise(data, objective, goal, covariance)
     result, found = maximum.result, maximum.separation
@@ -136,21 +136,35 @@ def _unpenalised(
     if found:
         solution.flag_separated(names, found.signs, found.rows, complete=not solution.loss)
     if covariance:
-        solution.covariance = _covariance(data, maximum, solution)
+        return _with_peak(solution, data, maximum.objective, maximum.objective, result.point)
     return solution
 
 
-def _covariance(data: Data, maximum: Maximum, solution: Solution) -> np.ndarray:
-    objective, hessian = maximum.objective, maximum.result.point.hessian
-    assert hessian is not None
-    size, total = len(objective.held), objective.held.size
-    free = objective.theta(np.arange(total))
-    full = np.zeros((total, total))
-    if len(free):
-        full[free[:, None], free] = Cholesky(hessian).inverse()
-    for _ in range(2):  # undo the centring along each axis in turn
-        full = data.uncentered(full.reshape(size, -1)).reshape(total, total).T
-    unknown = ((solution.infinite != 0).T | solution.aliased).T.ravel()
-    full[unknown] = full[:, unknown] = np.nan
-    order = np.arange(total).reshape(size, -1).T.ravel()
-    return full if total == size else full[order[:, None], order]
+def _firth(data: Data, names: Sequence[str], intercept: bool) -> Solution:
+    objective, result, aliased = reduce_bias(data, _plain_objective(data, intercept, needs_hessian=True))
+    likelihood, point = objective.likelihood, result.point
+    coef, loss = data.uncentered(likelihood.coef(point.theta)), likelihood.at(point.theta).value
+    solution = Solution.of(coef, loss, len(point.theta), result.steps, result.status is Status.CONVERGED)
+    solution.flag_aliased(names, aliased)
+    solution.penalised_loss = point.value
+    return _with_peak(solution, data, likelihood, objective, point)
+
+
+def _plain_objective(data: Data, intercept: bool, needs_hessian: bool) -> Likelihood:
+    objective = null_objective(data, family_for(len(data.totals)), intercept, baseline=True)
+    if needs_hessian and objective.held.size > MAX_HESSIAN:
+        raise OptionError(
+            f"Standard errors for {objective.held.size:,} coefficients are past the limit of "
+            f"{MAX_HESSIAN:,}. Give a penalty, which needs none."
+        )
+    return objective
+
+
+def _with_peak(
+    solution: Solution, data: Data, likelihood: Likelihood, objective: Objective, point: Point
+) -> Solution:
+    solution.peak = Peak(
+        data, likelihood, objective, point, ((solution.infinite != 0).T | solution.aliased).T
+    )
+    solution.covariance = solution.peak.covariance()
+    return solution

@@ -181,3 +181,13 @@ def gather(X: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray
         for k in range(len(columns)):
             j = np.uintp(columns[k])
             out[to[0], k], out[to[1], k], out[to[2], k], out[to[3], k] = X[a, j], X[b, j], X[c, j], X[d, j]
+
+
+@kernel
+def add_by_group(
+    tile: np.ndarray, at: np.ndarray, r: np.ndarray, groups: np.ndarray, out: np.ndarray
+) -> None:
+    """Add each row of `tile`, times its `r`, to the places `at` of its group's row."""
+    for i in range(len(r)):
+        for j in range(len(at)):
+            out[np.uintp(groups[i]), np.uintp(at[j])] += tile[i, j] * r[i]

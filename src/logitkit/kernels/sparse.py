@@ -206,3 +206,35 @@ def row_squares(spans: Spans, data: np.ndarray, out: np.ndarray) -> None:
         start, end = _span(spans, i)
         for k in range(start, end):
             out[i] += np.float64(data[k]) ** 2
+
+
+@kernel
+def add_quadratic_forms(
+    spans: Spans, indices: np.ndarray, data: np.ndarray | None, matrix: np.ndarray, out: np.ndarray
+) -> None:
+    """Add x'Mx for each row x and a symmetric M."""
+    for i in range(len(out)):
+        start, end = _span(spans, i)
+        for first in range(start, end):
+            a, x = _entry(indices, data, first)
+            total = 0.5 * x * matrix[a, a]
+            for second in range(first + _ONE, end):
+                b, other = _entry(indices, data, second)
+                total += other * matrix[a, b]
+            out[i] += 2 * x * total
+
+
+@kernel
+def add_by_group(
+    spans: Spans,
+    indices: np.ndarray,
+    data: np.ndarray | None,
+    r: np.ndarray,
+    groups: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for i in range(len(r)):
+        start, end = _span(spans, i)
+        for k in range(start, end):
+            j, x = _entry(indices, data, k)
+            out[np.uintp(groups[i]), j] += x * r[i]

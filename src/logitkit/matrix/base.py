@@ -64,6 +64,14 @@ class Matrix(ABC):
     def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
         """Add A to `out`, where A + A' = X'hX. With `rough`, single precision will do."""
 
+    @abstractmethod
+    def quadratic_forms(self, matrix: np.ndarray) -> np.ndarray:
+        """x'Mx for each row x and a symmetric M."""
+
+    @abstractmethod
+    def add_by_group(self, r: np.ndarray, groups: np.ndarray, out: np.ndarray) -> None:
+        """Add each row, times its `r`, to the row of `out` that `groups` names."""
+
     def centered(self, center: np.ndarray) -> Self:
         return self._with(center=center)
 

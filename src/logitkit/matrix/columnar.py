@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from logitkit.kernels import columns, sparse
+from logitkit.kernels import columns, dense, sparse
 from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram
 
 
@@ -36,7 +36,7 @@ class Numbers:
         chosen = np.flatnonzero(places[self.at])
         view = self.rows(0, self.stop - self.start)
         view.arrays, view.at, view.addresses = (
-            [self.arrays[j] for j in chosen],
+            [self.arrays[j] for j in chosen.tolist()],
             places[self.at[chosen]],
             self.addresses[chosen],
         )
@@ -188,6 +188,27 @@ class Columnar(Matrix):
             out[: len(at), : len(at)] += half_gram(strip.T)
         else:
             out[at[:, None], at] += half_gram(strip.T)
+
+    def quadratic_forms(self, matrix: np.ndarray) -> np.ndarray:
+        at, strip = self.full_at, self._strip()
+        products = matrix[at[:, None], at] @ strip
+        forms = np.einsum("ji,ji->i", products, strip)
+        if self.codes:
+            coded = matrix.copy()
+            coded[0] = 0
+            cross = np.zeros((self.shape[0], len(at)))
+            sparse.add_times_many(*self.codes.entries, coded.take(at, 1), cross)
+            forms += 2 * np.einsum("ij,ji->i", cross, strip)
+            coded[:, 0] = 0
+            sparse.add_quadratic_forms(*self.codes.entries, coded, forms)
+        return forms
+
+    def add_by_group(self, r: np.ndarray, groups: np.ndarray, out: np.ndarray) -> None:
+        if self.codes:
+            intercepts = out[groups, 0]
+            sparse.add_by_group(*self.codes.entries, r, groups, out)
+            out[groups, 0] = intercepts
+        dense.add_by_group(self._strip().T, self.full_at, r, groups, out)
 
     def _strip(self, scale: np.ndarray | None = None, dtype: type = np.float64) -> np.ndarray:
         """The ones and the numeric columns, each times `scale`, as the rows of an array."""

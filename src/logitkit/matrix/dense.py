@@ -90,6 +90,13 @@ class Dense(Matrix):
         else:
             out += half_gram(self._tile(h, np.float32 if rough else np.float64))
 
+    def quadratic_forms(self, matrix: np.ndarray) -> np.ndarray:
+        tile = self._tile()
+        return np.einsum("ij,ij->i", tile @ matrix, tile)
+
+    def add_by_group(self, r: np.ndarray, groups: np.ndarray, out: np.ndarray) -> None:
+        dense.add_by_group(self._tile(), np.arange(out.shape[1]), r, groups, out)
+
     def _tile(self, h: np.ndarray | None = None, dtype: type = np.float64) -> np.ndarray:
         tile: np.ndarray = np.empty((self.shape[0], self.shape[1] + 1), dtype)
         dense.load(*self._stored, h, tile)

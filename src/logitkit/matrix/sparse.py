@@ -82,3 +82,12 @@ class Sparse(Matrix):
         self.add_transposed(h, out[0])
         out[0, 0] -= 0.5 * h.sum()
         sparse.add_half_gram(self.spans, self.indices, self.data, h, out, np.uintp(1))
+
+    def quadratic_forms(self, matrix: np.ndarray) -> np.ndarray:
+        forms = 2 * self.times(matrix[0]) - matrix[0, 0]
+        sparse.add_quadratic_forms(self.spans, self.indices, self.data, matrix[1:, 1:], forms)
+        return forms
+
+    def add_by_group(self, r: np.ndarray, groups: np.ndarray, out: np.ndarray) -> None:
+        np.add.at(out[:, 0], groups, r)
+        sparse.add_by_group(self.spans, self.indices, self.data, r, groups, out[:, 1:])

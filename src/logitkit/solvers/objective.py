@@ -67,7 +67,7 @@ class Goal(NamedTuple):
     trusting: bool = False  # believe a small gap at once; for starting values only
 
     def gap(self, point: Point) -> float:
-        return max(self.relative * point.value, min(self.absolute, self.ceiling * point.value))
+        return max(self.relative * point.value, min(self.absolute, self.ceiling * abs(point.value)))
 
     def settled(self, share: float, step: np.ndarray) -> bool:
         """Among many rows, a small gap can hide a rare column that is still on the move."""

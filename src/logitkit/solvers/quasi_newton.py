@@ -62,7 +62,7 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
                 history.clear()
             point.diagonal = metric.diagonal if point.diagonal is None else point.diagonal
         # Curvature falls with the loss. Where the metric cannot follow that, the last step says by how much.
-        solve = metric.faded(point.value / built) if metric.faded else metric.solve
+        solve = metric.faded(point.value / (built or 1.0)) if metric.faded else metric.solve
         if history and len(gaps) % 3 == 1 and not metric.faded:
             _, change, product = history[-1]
             boost = max(1.0, product / (change @ solve(change)))
@@ -81,7 +81,7 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
                 return Result(point, np.zeros_like(step), Status.CONVERGED, steps)
             if bound <= goal.drift and earlier is not None and not calm:
                 return Result(point, step, Status.DRIFTING, steps)
-        if point.value <= goal.drift:
+        if goal.drift and point.value <= goal.drift:
             return Result(point, step, Status.DRIFTING, steps)
         gaps.append(min([gap, *gaps[-1:]]) if metric.faded else gap)  # overshoots are no setback
         rate = _recent_rate(gaps)

@@ -13,9 +13,10 @@ from logitkit.matrix import Matrix
 @dataclass
 class Rows:
     X: Matrix
-    y: np.ndarray  # class codes
+    y: np.ndarray  # class codes, or as floats the share of each row's trials that succeeded
     weights: np.ndarray | None = None
     offset: np.ndarray | None = None
+    groups: np.ndarray | None = None  # codes of clusters or strata
 
     def __len__(self) -> int:
         return self.X.shape[0]
@@ -59,5 +60,7 @@ class Rows:
         return chosen
 
     def _choose(self, X: Matrix, rows: np.ndarray | slice) -> "Rows":
-        weights = None if self.weights is None else self.weights[rows]
-        return Rows(X, self.y[rows], weights, None if self.offset is None else self.offset[rows])
+        weights, offset, groups = (
+            None if a is None else a[rows] for a in (self.weights, self.offset, self.groups)
+        )
+        return Rows(X, self.y[rows], weights, offset, groups)

@@ -23,12 +23,12 @@ def by_rows(X: Matrix) -> Any:
         data = X.data if X.data.dtype.kind == "f" else X.data.astype(np.float64)
         return sparse.csr_array((data, X.indices.view(f"i{X.indices.itemsize}"), indptr), X.shape)
     assert isinstance(X, Columnar)
-    rows, places = X.shape[0], np.sort(X.tile_at[1:])
+    rows, places = X.shape[0], np.sort(X.full_at[1:])
     numbers = np.empty((rows, len(places)))
     for group in X.groups:
         at = slice(None) if np.array_equal(group.at, places) else np.searchsorted(places, group.at)
         for start in range(0, rows, _BLOCK):
-            numbers[start : start + _BLOCK, at] = group.values(slice(start, start + _BLOCK)).T
+            numbers[start : start + _BLOCK, at] = group.values(np.arange(start, min(start + _BLOCK, rows))).T
     if X.codes is None:
         return numbers
     codes, values = X.codes

@@ -1,0 +1,160 @@
+"""What can be asked of an unpenalised fit afterwards: other errors, profile intervals, and each row's leverage."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from statistics import NormalDist
+
+import numpy as np
+
+from logitkit.engine.data import Data
+from logitkit.engine.likelihood import Likelihood, gram_blocks
+from logitkit.families import Family, Terms
+from logitkit.kernels.threads import serial_blas
+from logitkit.matrix import Matrix
+from logitkit.solvers import Cholesky, Objective, Point, profile_end
+from logitkit.sources import Rows
+
+_LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
+_GROUP_SUMS = 2**25  # held at once; more clusters are summed in turns
+
+
+@dataclass
+class Peak:
+    """Results go class by class, as `Solution.covariance` does, with NaN where no estimate is finite."""
+
+    data: Data
+    likelihood: Likelihood  # over the coefficients that the rows determine, in centred columns
+    objective: Objective  # what was minimised
+    point: Point  # the optimum, with the information
+    unknown: np.ndarray  # shaped like the coefficients
+
+    @cached_property
+    def _inverse(self) -> np.ndarray:
+        assert self.point.hessian is not None
+        return Cholesky(self.point.hessian).inverse() if len(self.point.theta) else self.point.hessian
+
+    def covariance(self) -> np.ndarray:
+        return self._reported(self._inverse)
+
+    def robust(self, kind: str, rows_are_counts: bool = True) -> np.ndarray:
+        """The sandwich HC0 to HC3. If `rows_are_counts`, a row of weight w stands for w independent rows."""
+        likelihood, power = self.likelihood, _LEVERAGE_POWERS[kind]
+        inverse = likelihood.spread_square(self._inverse) if power else None
+        with serial_blas, np.errstate(all="ignore"):
+            task = partial(_score_products, likelihood.family, self._coef, inverse, power, rows_are_counts)
+            (meat,) = likelihood.source.sum(task)
+        count = self.data.totals.sum() if rows_are_counts else self.data.counted
+        return self._sandwich(
+            meat * (count / max(count - len(self.point.theta), 1e-300) if kind == "HC1" else 1)
+        )
+
+    def clustered(self, count: int) -> np.ndarray:
+        """The sandwich over the rows' `groups`, numbered from 0 up to `count`, times count / (count - 1)."""
+        size, step = self._coef.size, max(_GROUP_SUMS // self._coef.size, 1)
+        meat = np.zeros((size, size))
+        with serial_blas:
+            for first in range(0, count, step):
+                groups = range(first, min(first + step, count))
+                (sums,) = self.likelihood.source.sum(
+                    partial(_group_scores, self.likelihood.family, self._coef, groups)
+                )
+                meat += sums.T @ sums
+        return self._sandwich(meat * count / (count - 1))
+
+    def profile(self, level: float, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Low and high ends, as two rows, for the coefficients at the `wanted` places or for all."""
+        rise = NormalDist().inv_cdf((1 - level) / 2) ** 2 / 2
+        places = self._by_class if wanted is None else self._by_class[wanted]
+        ends = np.full((2, len(places)), np.nan)
+        with serial_blas, np.errstate(all="ignore"):
+            for k, place in enumerate(places.tolist()):
+                c = np.zeros(self._coef.shape)
+                c.flat[place] = 1.0
+                c[1:] -= np.multiply.outer(self.data.center, c[0])
+                free = self.likelihood.theta(c)
+                if free.any() and not self.unknown.flat[place]:
+                    held = float(np.vdot(c, self._coef) - free @ self.point.theta)
+                    for end, sign in enumerate((-1, 1)):
+                        found = profile_end(self.objective, self.point, self._inverse, sign * free, rise)
+                        ends[end, k] = held + sign * found
+        return ends
+
+    def leverage(self) -> np.ndarray:
+        """The hat matrix's diagonal, or with several classes the trace of each row's block of it."""
+        inverse = self.likelihood.spread_square(self._inverse)
+        with serial_blas:
+            return np.concatenate(
+                self.likelihood.source.map(partial(_leverages, self.likelihood.family, self._coef, inverse))
+            )
+
+    @property
+    def _coef(self) -> np.ndarray:
+        return self.likelihood.coef(self.point.theta)
+
+    @property
+    def _by_class(self) -> np.ndarray:
+        return np.arange(self.unknown.size).reshape(len(self.unknown), -1).T.ravel()
+
+    def _sandwich(self, meat: np.ndarray) -> np.ndarray:
+        free = self.likelihood.theta(np.arange(len(meat)))
+        return self._reported(self._inverse @ meat[free[:, None], free] @ self._inverse)
+
+    def _reported(self, covariance: np.ndarray) -> np.ndarray:
+        full, size, total = self.likelihood.spread_square(covariance), len(self.unknown), self.unknown.size
+        for _ in range(2):  # undo the centring along each axis in turn
+            full = self.data.uncentered(full.reshape(size, -1)).reshape(total, total).T
+        unknown = self.unknown.ravel()
+        full[unknown] = full[:, unknown] = np.nan
+        return full if total == size else full[self._by_class[:, None], self._by_class]
+
+
+def _leverage(X: Matrix, terms: Terms, inverse: np.ndarray) -> np.ndarray:
+    if terms.shares is None:
+        return terms.curvature * X.quadratic_forms(inverse)
+    size, (rows, classes) = X.shape[1] + 1, terms.shares.shape
+    blocks, total = inverse.reshape(size, classes, size, classes), np.zeros(rows)
+    for a, b in zip(*np.triu_indices(classes, 1), strict=True):
+        contrast = blocks[:, a, :, a] + blocks[:, b, :, b] - blocks[:, a, :, b] - blocks[:, b, :, a]
+        total += terms.shares[:, a] * terms.shares[:, b] * X.quadratic_forms(contrast)
+    return total if terms.weights is None else total * terms.weights
+
+
+def _leverages(family: Family, coef: np.ndarray, inverse: np.ndarray, part: Rows) -> np.ndarray:
+    return np.concatenate([_leverage(b.X, family.terms(b.predictor(coef), b), inverse) for b in part.blocks])
+
+
+def _score_products(
+    family: Family, coef: np.ndarray, inverse: np.ndarray | None, power: int, counts: bool, part: Rows
+) -> tuple[np.ndarray]:
+    size, classes = len(coef), coef.size // len(coef)
+    pairs = list(zip(*np.triu_indices(classes, 1), strict=True))
+    halves = np.zeros((family.grams, size, size))
+    for block in gram_blocks(part):
+        terms = family.terms(block.predictor(coef), block)
+        copies = (
+            np.where(block.weights > 0, block.weights, 1.0) if counts and block.weights is not None else 1.0
+        )
+        factor = 1 / copies
+        if inverse is not None:
+            factor = factor / np.maximum(1 - _leverage(block.X, terms, inverse) / copies, 1e-12) ** power
+        if not pairs:
+            block.X.add_half_gram(terms.residual**2 * factor, halves[0])
+        # Residuals sum to zero over the classes, so their products make up a sum over pairs, as the Hessian does.
+        for half, (a, b) in zip(halves, pairs, strict=False):
+            product = -terms.residual[:, a] * terms.residual[:, b] * factor
+            block.X.add_half_gram(product.clip(0), half)
+            block.X.add_half_gram((-product).clip(0), negative := np.zeros_like(half))
+            half -= negative
+    return (family.hessian(halves),)
+
+
+def _group_scores(family: Family, coef: np.ndarray, groups: range, part: Rows) -> tuple[np.ndarray]:
+    sums = np.zeros((coef.size // len(coef), len(groups), len(coef)))
+    for block in part.blocks:
+        assert block.groups is not None
+        residual = family.terms(block.predictor(coef), block).residual.reshape(len(block), -1)
+        local = block.groups.astype(np.intp) - groups.start
+        inside = (local >= 0) & (local < len(groups))
+        for out, column in zip(sums, residual.T, strict=True):
+            block.X.add_by_group(column * inside, local * inside, out)
+    return (sums.transpose(1, 2, 0).reshape(len(groups), -1),)
