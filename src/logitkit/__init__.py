@@ -17,7 +17,7 @@ from logitkit.errors import (
 if TYPE_CHECKING:
     from logitkit import plots, textbook
     from logitkit.estimators import LogisticRegression, LogisticRegressionCV
-    from logitkit.fitting import Fit, fit
+    from logitkit.fitting import Fit, PenaltyPath, fit, path
     from logitkit.model import Model
 
 __all__ = [
@@ -32,8 +32,10 @@ __all__ = [
     "LogitkitWarning",
     "Model",
     "OptionError",
+    "PenaltyPath",
     "SeparationWarning",
     "fit",
+    "path",
     "plots",
     "textbook",
 ]
@@ -41,6 +43,8 @@ __all__ = [
 # Imported on first use: Numba and scikit-learn take far longer to load than a small fit takes to run.
 _HOMES = {
     "Fit": "fitting",
+    "PenaltyPath": "fitting",
+    "path": "fitting",
     "fit": "fitting",
     "Model": "model",
     "LogisticRegression": "estimators",

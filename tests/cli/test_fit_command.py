@@ -112,3 +112,19 @@ def test_help_and_version_load_nothing_heavy(flag, text):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert text in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_penalty_options_are_passed_on(estimates):
+    flags = "--penalty cv --l1-ratio 1 --standardize --cv 3 --seed 2 --rule 1se --groups age"
+    named = "--bounds income=0: --bounds debt_ratio=-1:0.5 --penalty-factors home=0"
+    options = {"l1_ratio": 1, "standardize": True, "cv": 3, "seed": 2, "rule": "1se", "groups": "age"}
+    bounds = {"income": (0, None), "debt_ratio": (-1, 0.5)}
+    fit = lk.fit("default ~ .", LOANS, penalty="cv", bounds=bounds, penalty_factors={"home": 0}, **options)
+    assert_allclose(estimates(LOANS, "default ~ .", *flags.split(), *named.split()), fit.table().estimate)
+
+
+@pytest.mark.parametrize("pair", ["age", "age=0", "age=a:b", "=0:1", "age=0:1:2"])
+def test_malformed_bounds_are_explained(run, pair):
+    status, _, err = run(LOANS, "default ~ age", "--bounds", pair)
+    assert status == 1
+    assert "NAME=LOW:HIGH" in err

@@ -2,77 +2,98 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
+from logitkit.cli.options import (
+    AsJson,
+    Data,
+    Decimal,
+    Encoding,
+    Event,
+    Formula,
+    Header,
+    Labels,
+    Reference,
+    Text,
+    Weights,
+)
 from logitkit.cli.output import print_json, reported_warnings
 
 EXAMPLES = """\b
 Examples:
   logitkit fit loans.csv "default ~ income + debt_ratio + home" --report report.html
   logitkit fit loans.csv "default ~ ." --reference home=own --json
+  logitkit fit loans.csv "default ~ ." --penalty cv --l1-ratio 1 --standardize --bounds debt_ratio=0:
   logitkit fit scores.dat --labels admitted.dat
 """
 
 
 def fit(
-    data: Annotated[
-        str,
-        Argument(
-            metavar="DATA",
-            help="A CSV, TSV, space-aligned or Parquet file, a quoted glob, or - for standard input.",
-        ),
-    ],
-    formula: Annotated[
-        str | None,
-        Argument(metavar="FORMULA", help='Such as "y ~ age + C(race)". "y ~ ." takes every other column.'),
+    data: Data,
+    formula: Formula = None,
+    labels: Labels = None,
+    event: Event = None,
+    reference: Reference = None,
+    weights: Weights = None,
+    penalty: Annotated[
+        str | None, Option(metavar="NUMBER|cv", help="The penalty's strength, or cv to cross-validate it.")
     ] = None,
-    labels: Annotated[
-        str | None, Option(metavar="FILE", help="A file of one column that holds the outcome.")
+    l1_ratio: Annotated[float, Option(metavar="NUMBER", help="From 0 (ridge) to 1 (lasso).")] = 0.0,
+    standardize: Annotated[
+        bool, Option("--standardize", help="Penalise as if columns had unit variance.")
+    ] = False,
+    penalty_factors: Annotated[
+        list[str] | None, Option(metavar="NAME=NUMBER", help="A multiple of the penalty. May be repeated.")
     ] = None,
-    event: Annotated[
-        str | None, Option(metavar="LABEL", help="The label to model. By default the later in sort order.")
+    bounds: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=LOW:HIGH", help="Limits on an estimate, such as debt=0:. May be repeated."),
     ] = None,
-    reference: Annotated[
-        list[str] | None, Option(metavar="NAME=LEVEL", help="A baseline level. May be repeated.")
+    cv: Annotated[int | None, Option(metavar="COUNT", help="For cv: the folds. By default 5.")] = None,
+    groups: Annotated[
+        str | None, Option(metavar="COLUMN", help="For cv: rows that agree here share a fold.")
     ] = None,
-    weights: Annotated[str | None, Option(metavar="COLUMN", help="The column that weights the rows.")] = None,
-    penalty: Annotated[float | None, Option(metavar="NUMBER", help="The strength of an L2 penalty.")] = None,
+    rule: Annotated[
+        str, Option(metavar="min|1se", help="For cv: the least loss, or the one-standard-error rule.")
+    ] = "min",
+    seed: Annotated[int, Option(metavar="NUMBER", help="For cv: decides the folds.")] = 0,
     report: Annotated[
         str | None, Option(metavar="FILE", help="Also write a report as one HTML page.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
-    header: Annotated[
-        bool | None, Option("--header/--no-header", help="Whether DATA's first row holds names.")
-    ] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1251.")] = None,
-    decimal: Annotated[
-        str | None, Option(metavar="MARK", help="The decimal mark, a point or a comma.")
-    ] = None,
-    text: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. May be repeated.")
-    ] = None,
+    as_json: AsJson = False,
+    header: Header = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    text: Text = None,
 ) -> None:
     """Fit a model to a file and print its summary."""
     import logitkit as lk
     from logitkit.cli.inputs import model_inputs, outcome_of, typed_level, typed_references
+    from logitkit.cli.pairs import typed_bounds, typed_factors, typed_penalty
     from logitkit.model.files import checked_target, files_named
     from logitkit.tables import read_table
 
     if report is not None:
         checked_target(report, files_named(data, labels))
+    options: dict[str, Any] = {
+        "weights": weights,
+        "penalty": typed_penalty(penalty),
+        "l1_ratio": l1_ratio,
+        "standardize": standardize,
+        "penalty_factors": typed_factors(penalty_factors or []) or None,
+        "bounds": typed_bounds(bounds or []) or None,
+        "cv": cv,
+        "groups": groups,
+        "rule": rule,
+        "seed": seed,
+    }
     with reported_warnings() as messages:
         table = read_table(data, header=header, encoding=encoding, decimal=decimal, text=text or ())
         outcomes = None if labels is None else read_table(labels, encoding=encoding, decimal=decimal)
         formula, table = model_inputs(formula, table, outcomes)
-        options: dict[str, Any] = {
-            "event": None if event is None else typed_level(event, table, outcome_of(formula)),
-            "reference": typed_references(reference, table) if reference else None,
-            "weights": weights,
-            "penalty": penalty,
-        }
-        result = lk.fit(
-            formula, table, **{name: value for name, value in options.items() if value is not None}
-        )
+        label = None if event is None else typed_level(event, table, outcome_of(formula))
+        baselines = typed_references(reference or [], table)
+        result = lk.fit(formula, table, event=label, reference=baselines, **options)
         if report is not None:
             result.report(report)
         body = result.to_dict() if as_json else str(result)

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from logitkit.errors import DataError, FormulaError, OptionError
+from logitkit.cli.pairs import named
+from logitkit.errors import DataError, FormulaError
 from logitkit.tables import Column, Factor, Table, as_factor
 
 
@@ -64,15 +65,8 @@ def outcome_of(formula: str) -> str:
 
 
 def typed_references(pairs: list[str], table: Table) -> dict[str, object]:
-    levels = {}
-    for pair in pairs:
-        name, equals, level = (part.strip() for part in pair.partition("="))
-        if not (name and equals and level):
-            raise OptionError(f"--reference takes NAME=LEVEL, such as home=own, not {pair!r}.")
-        if name in levels:
-            raise OptionError(f"--reference names {name!r} twice. Give it one level.")
-        levels[name] = typed_level(level, table, name)
-    return levels
+    levels = named("--reference", pairs, "NAME=LEVEL, such as home=own", str, split=str.partition)
+    return {name: typed_level(level, table, name) for name, level in levels.items()}
 
 
 def typed_level(text: str, table: Table, name: str) -> object:

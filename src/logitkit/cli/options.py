@@ -19,6 +19,10 @@ Labels = Annotated[str | None, Option(metavar="FILE", help="A file of one column
 Event = Annotated[
     str | None, Option(metavar="LABEL", help="The label to model. By default the later in sort order.")
 ]
+Reference = Annotated[
+    list[str] | None, Option(metavar="NAME=LEVEL", help="A baseline level. May be repeated.")
+]
+Weights = Annotated[str | None, Option(metavar="COLUMN", help="The column that weights the rows.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether DATA's first row holds names.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1251.")]

@@ -1,6 +1,7 @@
 """The front door for formulas, tables and arrays."""
 
-from logitkit.fitting.front import fit
+from logitkit.fitting.front import fit, path
+from logitkit.fitting.paths import PenaltyPath
 from logitkit.fitting.result import Fit
 
-__all__ = ["Fit", "fit"]
+__all__ = ["Fit", "PenaltyPath", "fit", "path"]

@@ -1,17 +1,26 @@
-"""`logitkit.fit`."""
+"""`logitkit.fit` and `logitkit.path`."""
 
-import math
 import warnings
 from collections.abc import Mapping
-from numbers import Real
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from logitkit.engine import Penalty, solve
 from logitkit.errors import OptionError
+from logitkit.fitting.constraints import by_name
+from logitkit.fitting.grid import find_grid, given_grid
+from logitkit.fitting.paths import PenaltyPath
 from logitkit.fitting.prepare import Choices, is_formula, prepare
 from logitkit.fitting.result import Fit
+from logitkit.fitting.search import cross_validate
+from logitkit.fitting.shrinkage import RULES, Shrinkage
+from logitkit.fitting.splits import check_splitting
 from logitkit.model.files import files_named
 from logitkit.sources import Memory
+
+Bounds = Mapping[str, tuple[float | None, float | None]]
 
 
 def fit(
@@ -22,7 +31,15 @@ def fit(
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
     weights: Any = None,
-    penalty: float | None = None,
+    penalty: float | str | None = None,
+    l1_ratio: float = 0.0,
+    standardize: bool = False,
+    penalty_factors: Mapping[str, float] | None = None,
+    bounds: Bounds | None = None,
+    cv: int | None = None,
+    groups: Any = None,
+    rule: str = "min",
+    seed: int = 0,
 ) -> Fit:
     """Fit a logistic regression, as `fit("y ~ a + b", data)` or `fit(X, y)`.
 
@@ -33,27 +50,101 @@ def fit(
         event: The label whose probability is modelled. By default the later of the two in sort order.
         reference: Baseline levels by column name, the outcome's too. By default the first level.
         weights: A column's name, or one number for each row. A weight of 3 counts as three such rows.
-        penalty: Adds `penalty / 2` times the sum of squared coefficients, but for the intercept, to the
-            sum of the losses. A penalised fit gives estimates only.
+        penalty: Adds `penalty * (l1_ratio * |b| + (1 - l1_ratio) / 2 * b**2)`, for each coefficient but
+            the intercept, to the sum of the losses. "cv" chooses it by cross-validation. A penalised
+            or bounded fit gives estimates only.
+        l1_ratio: From 0 (ridge) to 1 (lasso).
+        standardize: Penalise as if the columns had unit variance. Estimates stay in the data's units.
+        penalty_factors: Multiples of the penalty by name, such as `{"age": 0}`.
+        bounds: Limits on estimates by name, such as `{"debt": (0, None)}`.
+        cv: For "cv", the number of folds. By default 5.
+        groups: For "cv", a column's name or one label for each row. A group's rows share a fold.
+        rule: For "cv", "min" takes the least held-out log loss, and "1se" the strongest penalty
+            within one standard error of it.
+        seed: For "cv", decides the folds.
     """
-    strength = 0.0 if penalty is None else penalty
-    if not (isinstance(strength, Real) and 0 <= strength < math.inf):
-        raise OptionError(f"`penalty` must be a finite number, zero or more, not {penalty!r}.")
-    if not isinstance(reference, Mapping | None):
-        raise OptionError(
-            f"`reference` must map columns to levels, such as {{'race': 2}}, not {reference!r}."
-        )
-    baselines = {str(name): level for name, level in (reference or {}).items()}
-    problem = prepare(formula_or_X, data_or_y, Choices(event, baselines, weights))
+    searching = isinstance(penalty, str)
+    if searching and penalty != "cv":
+        raise OptionError(f"`penalty` must be a number or 'cv', not {penalty!r}. `l1_ratio` sets its kind.")
+    chosen = _penalty(0.0 if searching or penalty is None else penalty, l1_ratio, standardize)
+    if not (isinstance(rule, str) and rule in RULES):
+        raise OptionError(f"`rule` must be 'min' or '1se', not {rule!r}.")
+    if searching:
+        check_splitting(cv, seed)
+    elif cv is not None or groups is not None or rule != "min":
+        raise OptionError("`cv`, `groups` and `rule` choose a penalty, so they need `penalty` to be 'cv'.")
+    problem = prepare(formula_or_X, data_or_y, _choices(event, reference, weights, groups))
+    chosen, search = by_name(chosen, problem, penalty_factors, bounds), None
+    if penalty is None and (l1_ratio or penalty_factors):
+        option = "l1_ratio" if l1_ratio else "penalty_factors"
+        raise OptionError(f"`{option}` shapes a penalty, but there is none. Give `penalty` a number or 'cv'.")
+    if searching:
+        search = cross_validate(problem, chosen, find_grid(problem, chosen), cv, seed, brief=True)
+        chosen = replace(chosen, strength=float(search.penalties[search.choice(rule)]))
     solution = solve(
         Memory(problem.rows),
         classes=len(problem.classes),
         names=problem.names,
         intercept=problem.intercept,
-        penalty=Penalty(strength=float(strength)),
-        covariance=not strength,
+        penalty=chosen,
+        covariance=not chosen.active,
     )
+    solution.warnings += search.warnings if search else []
     for warning in solution.warnings:
         warnings.warn(warning, stacklevel=2)
     files = files_named(None if is_formula(formula_or_X) else formula_or_X, data_or_y)
-    return Fit(problem, solution, float(strength), weights if isinstance(weights, str) else None, files)
+    shrinkage = Shrinkage(chosen, problem.names, solution, search, rule) if chosen.active else None
+    return Fit(problem, solution, shrinkage, weights if isinstance(weights, str) else None, files)
+
+
+def path(
+    formula_or_X: Any,
+    data_or_y: Any,
+    /,
+    l1_ratio: float = 1.0,
+    cv: int | None = None,
+    *,
+    penalties: Any = None,
+    event: Any = None,
+    reference: Mapping[str, Any] | None = None,
+    weights: Any = None,
+    standardize: bool = False,
+    penalty_factors: Mapping[str, float] | None = None,
+    bounds: Bounds | None = None,
+    groups: Any = None,
+    seed: int = 0,
+) -> PenaltyPath:
+    """Fit along a grid of penalties, as `path("y ~ a + b", data)` or `path(X, y)`.
+
+    Args:
+        cv: The number of folds for the held-out log loss. By default none, or 5 if there are `groups`.
+        penalties: The grid. By default 100 values found from the data, and more if cross-validation
+            finds its least loss at an edge.
+
+    The other options are those of `fit`.
+    """
+    penalty = _penalty(0.0, l1_ratio, standardize)
+    check_splitting(cv, seed)
+    grid = None if penalties is None else given_grid(penalties)
+    problem = prepare(formula_or_X, data_or_y, _choices(event, reference, weights, groups))
+    penalty = by_name(penalty, problem, penalty_factors, bounds)
+    grid = grid or find_grid(problem, penalty)
+    search = cross_validate(problem, penalty, grid, cv, seed) if cv or groups is not None else None
+    result = PenaltyPath(problem, penalty, grid.values, search)
+    for warning in result.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return result
+
+
+def _penalty(strength: Any, l1_ratio: Any, standardize: Any) -> Penalty:
+    if not isinstance(standardize, bool | np.bool_):
+        raise OptionError(f"`standardize` must be True or False, not {standardize!r}.")
+    return Penalty(strength, l1_ratio, bool(standardize))
+
+
+def _choices(event: Any, reference: Any, weights: Any, groups: Any) -> Choices:
+    if not isinstance(reference, Mapping | None):
+        raise OptionError(
+            f"`reference` must map columns to levels, such as {{'race': 2}}, not {reference!r}."
+        )
+    return Choices(event, {str(name): level for name, level in (reference or {}).items()}, weights, groups)

@@ -26,6 +26,12 @@ class Choices(NamedTuple):
     event: Any
     reference: dict[str, Any]
     weights: Any
+    groups: Any = None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that the options name, which are no predictors unless the formula says so."""
+        return [name for name in (self.weights, self.groups) if isinstance(name, str)]
 
 
 class Usage(NamedTuple):
@@ -51,6 +57,7 @@ class Problem:
     design: Design | None = None
     frame: Frame | None = None
     response: Node | None = None  # how a table gives the outcome
+    groups: np.ndarray | None = None  # a code for each row; rows that share one share a fold
 
 
 def prepare(first: Any, second: Any, choices: Choices) -> Problem:
@@ -71,20 +78,19 @@ def is_formula(value: Any) -> bool:
 
 
 def _from_formula(text: str, data: Any, choices: Choices) -> Problem:
-    weights = [choices.weights] if isinstance(choices.weights, str) else []
     # Without a dot the formula names all its columns, and the rest of a file need not be read.
     table = as_table(data) if "." in text else None
-    formula = parse(text, [name for name in table.names if name not in weights] if table else [])
+    formula = parse(text, [name for name in table.names if name not in choices.columns] if table else [])
     assert formula.outcome
     label, node = formula.outcome
-    table = table or as_table(data, columns=[*node.columns(), *formula.mentioned, *weights])
+    table = table or as_table(data, columns=[*node.columns(), *formula.mentioned, *choices.columns])
     table.columns(sorted(set(formula.mentioned) - set(table.names)))  # a misspelt `- id` is an error too
     y = table.column(label) if node.op == "column" else None
     return _from_table(formula, text, table, label, y, choices)
 
 
 def _from_features(table: Table, y: Any, choices: Choices) -> Problem:
-    taken = [name for name in (y, choices.weights) if isinstance(name, str)]
+    taken = [y, *choices.columns] if isinstance(y, str) else choices.columns
     is_name = isinstance(y, str) and (y in table.names or is_formula(y))
     name, labels = (y, as_factor(table.column(y))) if is_name else given_labels(y, table.rows)
     formula = Formula.of_columns([name for name in table.names if name not in taken])
@@ -108,6 +114,7 @@ def _from_table(
         frame = frame.take(kept)
         weights = None if weights is None else weights[kept]
         labels = None if labels is None else Factor(labels.codes[kept], labels.levels).used()
+    groups = _groups(choices.groups, table, table.rows, kept)
     if labels is None:
         node, outcomes = train(name, node, frame)
         labels = tidy_labels(as_factor(outcomes))
@@ -120,8 +127,26 @@ def _from_table(
     design, values = learn(formula, frame, reference)
     rows = Rows(design.encode(values, frame.rows), labels.codes, weights)
     return Problem(
-        rows, design.names(), name, labels.levels, usage, formula.intercept, text, design, frame, node
+        rows, design.names(), name, labels.levels, usage, formula.intercept, text, design, frame, node, groups
     )
+
+
+def _groups(given: Any, table: Table | None, rows: int, kept: np.ndarray | None = None) -> np.ndarray | None:
+    """The group of each row that is kept."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        if table is None:
+            raise OptionError("An array has no named columns. Give `groups` as one label for each row.")
+        given = table.column(given)
+    if not hasattr(given, "__len__") or len(given) != rows or len(getattr(given, "shape", ())) > 1:
+        raise DataError(f"`groups` must be a column's name, or one label for each of the {rows:,} rows.")
+    codes = as_factor(given).codes[slice(None) if kept is None else kept]
+    if codes.min() < 0:
+        row = int(codes.argmin() if kept is None else kept[codes.argmin()])
+        place = table.place(row) if table else place_in_memory(row)
+        raise DataError(f"`groups` is missing in {place}. Give that row a group, or leave it out.")
+    return codes
 
 
 def _choose_rows(
@@ -171,6 +196,5 @@ def _from_array(X: Any, y: Any, choices: Choices) -> Problem:
     check_classes(labels, name, place_in_memory, declared=False)
     labels = order_classes(labels, name, choices.event, choices.reference.get(name))
     names = [f"x{i}" for i in range(width)]
-    return Problem(
-        Rows(matrix, labels.codes, weights), names, name, labels.levels, Usage(used, 0, rows - used, {})
-    )
+    usage, groups = Usage(used, 0, rows - used, {}), _groups(choices.groups, None, rows)
+    return Problem(Rows(matrix, labels.codes, weights), names, name, labels.levels, usage, groups=groups)

@@ -10,7 +10,10 @@ import numpy as np
 
 from logitkit.engine import linear_predictor
 from logitkit.errors import OptionError
+from logitkit.fitting.layout import Layout
+from logitkit.fitting.paths import PenaltyPath
 from logitkit.fitting.prepare import Problem
+from logitkit.fitting.shrinkage import Shrinkage
 from logitkit.fitting.summary import summary
 from logitkit.inference import Evaluation, Stats, fit_stats, wald
 from logitkit.inference.overview import Overview
@@ -31,6 +34,7 @@ class Fit:
     Attributes:
         model: What prediction needs, and no rows.
         classes: The outcome's labels, the baseline first. Of two, the second is the event.
+        penalty: The strength of the penalty, given or chosen.
         warnings: The problems that the fit met.
         predict, classify: The model's methods of those names.
     """
@@ -39,14 +43,15 @@ class Fit:
         self,
         problem: Problem,
         solution: "Solution",
-        penalty: float,
+        shrinkage: Shrinkage | None = None,
         weights: str | None = None,
         files: tuple[str, ...] = (),
     ) -> None:
         self._files = files
         self._problem = problem
         self._solution = solution
-        self.penalty = penalty
+        self._shrinkage = shrinkage
+        self.penalty = float(shrinkage.penalty.strength) if shrinkage else 0.0
         self.classes = problem.classes
         self.warnings = list(solution.warnings)
         self.model = Model(
@@ -66,11 +71,18 @@ class Fit:
     def stats(self) -> Stats:
         """`n`, `n_dropped`, `loglik`, `deviance`, `null_deviance`, `aic` and `bic`."""
         problem, usage = self._problem, self._problem.usage
-        parameters = math.nan if self.penalty else int(self._solution.rank)
+        parameters = math.nan if self._shrinkage else int(self._solution.rank)
         dropped = usage.incomplete + usage.weightless
         return fit_stats(
             self._solution.loss, parameters, self._totals, problem.intercept, usage.used, dropped
         )
+
+    @cached_property
+    def path(self) -> PenaltyPath | None:
+        """The penalties that `penalty="cv"` tried, with their losses and estimates."""
+        if not (self._shrinkage and (search := self._shrinkage.search)):
+            return None
+        return PenaltyPath(self._problem, search.penalty, search.penalties, search)
 
     def table(self, interval: str = "wald", level: float = 0.95) -> "pd.DataFrame":
         """Estimates with errors, tests and intervals, indexed by term, or by class and term.
@@ -81,12 +93,7 @@ class Fit:
 
         if interval != "wald":
             raise OptionError(f"`interval` must be 'wald', not {interval!r}.")
-        classes, terms, columns = self._estimates(level)
-        if classes:
-            codes = np.divmod(np.arange(len(classes) * len(terms)), len(terms))
-            index = pd.MultiIndex([classes, terms], codes, names=["class", "term"], verify_integrity=False)
-        else:
-            index = pd.Index(terms, name="term")
+        columns, index = self._estimates(level)[2], self._layout.index()
         return pd.DataFrame(np.array([*columns.values()]).T, index=index, columns=list(columns), copy=False)
 
     def odds_ratios(self, level: float = 0.95) -> "pd.DataFrame":
@@ -154,6 +161,7 @@ class Fit:
             "outcome": self.model.outcome,
             "classes": list(self.classes),
             "event": self.classes[1] if len(self.classes) == 2 else None,
+            "penalty": self._shrinkage.to_dict() if self._shrinkage else None,
             "table": [
                 key | dict(zip(columns, map(strict_json, row), strict=True))
                 for key, row in zip(keys, values, strict=True)
@@ -178,7 +186,7 @@ class Fit:
 
     def _overview(self) -> Overview:
         return summary(
-            self._problem, self._totals, self.penalty, self.warnings, self._estimates(), self.stats
+            self._problem, self._totals, self._shrinkage, self.warnings, self._estimates(), self.stats
         )
 
     @cached_property
@@ -186,20 +194,14 @@ class Fit:
         """The weight of each class."""
         return np.bincount(self._problem.rows.y, self._problem.rows.weights)
 
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout.of(self._problem, baseline=not self._shrinkage)
+
     def _estimates(self, level: float = 0.95) -> tuple[list[Any], list[str], dict[str, np.ndarray]]:
         """The classes shown (none for a binary fit), the terms, and the table's columns, class by class."""
-        problem, solution = self._problem, self._solution
-        names = ["Intercept", *problem.names]
-        order = problem.design.display_order() if problem.design else range(len(problem.names))
-        shown = [0] * problem.intercept + [i + 1 for i in order]
-        terms = [names[i] for i in shown]
-        first = 0 if self.penalty or len(self.classes) == 2 else 1  # the baseline class is all zeros
-        classes = list(self.classes[first:]) if len(self.classes) > 2 else []
-
-        estimate = np.where(solution.infinite != 0, np.copysign(np.inf, solution.infinite), solution.coef)
-        estimate[solution.aliased] = np.nan
-        entries = np.arange(estimate.size).reshape(-1, len(names))[first:, shown].ravel()
-        estimate = estimate.T.ravel()[entries]
+        solution, (classes, terms, entries) = self._solution, self._layout
+        estimate = self._layout.estimates(solution)
         if solution.covariance is None:
             return classes, terms, {"estimate": estimate}
         return classes, terms, wald(estimate, solution.covariance.diagonal()[entries], level)

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from logitkit.fitting.prepare import Problem
+from logitkit.fitting.shrinkage import Shrinkage
 from logitkit.formula.levels import spell
 from logitkit.inference import Stats
 from logitkit.inference.overview import Overview, Section
+from logitkit.inference.plain import some
 
 MAX_LINES = 500
-MAX_LISTED = 10
 
 _HEADINGS = {
     "estimate": "estimate",
@@ -28,12 +29,12 @@ _HEADINGS = {
 def summary(
     problem: Problem,
     totals: np.ndarray,
-    penalty: float,
+    shrinkage: Shrinkage | None,
     problems: Sequence[Warning],
     estimates: tuple[list[Any], list[str], dict[str, np.ndarray]],
     stats: Stats,
 ) -> Overview:
-    title, *modelled = _modelled(problem, penalty)
+    title, *modelled = _modelled(problem, shrinkage)
     columns = estimates[2]
     hidden = len(columns["estimate"]) - MAX_LINES
     more = f"... and {hidden:,} more. table(), or --json on the command line, gives them all."
@@ -49,7 +50,7 @@ def summary(
     )
 
 
-def _modelled(problem: Problem, penalty: float) -> Iterator[str]:
+def _modelled(problem: Problem, shrinkage: Shrinkage | None) -> Iterator[str]:
     outcome, classes = problem.outcome, [spell(label) for label in problem.classes]
     title = "Logistic regression" if len(classes) == 2 else "Multinomial logistic regression"
     yield (
@@ -57,8 +58,9 @@ def _modelled(problem: Problem, penalty: float) -> Iterator[str]:
     )
     if len(classes) == 2:
         yield f"Modelling P({outcome} = {classes[1]}), against {outcome} = {classes[0]}."
-    elif penalty:
-        yield f"Modelling {len(classes)} classes of {outcome}; each term's estimates sum to zero over them."
+    elif shrinkage:
+        summing = "; each term's estimates sum to zero over them" * shrinkage.sums_to_zero
+        yield f"Modelling {len(classes)} classes of {outcome}, with no baseline class{summing}."
     else:
         yield f"Modelling {len(classes)} classes of {outcome}, each against {outcome} = {classes[0]}."
     if design := problem.design:
@@ -70,16 +72,16 @@ def _modelled(problem: Problem, penalty: float) -> Iterator[str]:
         ]
         levels = {label: design.variables[label].levels for label in cut}
         if baselines := [f"{label} = {spell(known[0])}" for label, known in levels.items() if known]:
-            yield f"Baselines: {_some(baselines)}."
-    if penalty:
-        yield f"L2 penalty {penalty:g}. Shrunken estimates have no valid errors or p-values."
+            yield f"Baselines: {some(baselines)}."
+    if shrinkage:
+        yield from shrinkage.words()
 
 
 def _rows(problem: Problem, totals: np.ndarray) -> Iterator[str]:
     usage = problem.usage
     line = f"Rows: {usage.used:,} used"
     if usage.incomplete:
-        where = _some([f"{name}: {count:,}" for name, count in usage.missing.items()])
+        where = some([f"{name}: {count:,}" for name, count in usage.missing.items()])
         line += f", {usage.incomplete:,} dropped for missing values ({where})"
     if usage.weightless:
         line += f", {usage.weightless:,} dropped for zero weight"
@@ -89,7 +91,7 @@ def _rows(problem: Problem, totals: np.ndarray) -> Iterator[str]:
         f"{spell(label)}: {weight:,.10g} ({weight / total:.1%})"
         for label, weight in zip(problem.classes, totals, strict=True)
     ]
-    yield f"Classes: {_some(shares)}."
+    yield f"Classes: {some(shares)}."
     if problem.rows.weights is not None:
         yield f"Weights count as repeated rows, here and in any errors. They sum to {total:,.10g}."
 
@@ -128,9 +130,3 @@ def _statistics(stats: Stats) -> dict[str, str]:
         "BIC": stats.bic,
     }
     return {name: f"{value:.4f}" for name, value in figures.items() if not math.isnan(value)}
-
-
-def _some(items: list[str]) -> str:
-    return ", ".join(items[:MAX_LISTED]) + f" and {len(items) - MAX_LISTED:,} more" * (
-        len(items) > MAX_LISTED
-    )

@@ -31,6 +31,10 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return lines
 
 
+def some(items: Sequence[str], most: int = 10) -> str:
+    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
+
+
 def _width(text: str) -> int:
     """Cells in a terminal: two for a Chinese character, none for a combining mark."""
     if text.isascii():
