@@ -32,7 +32,7 @@ class Layout(NamedTuple):
         estimate[solution.aliased] = np.nan
         return estimate.T.ravel()[self.entries]
 
-    def index(self) -> "pd.Index":
+    def labels(self) -> "pd.Index":
         import pandas as pd
 
         if not self.classes:

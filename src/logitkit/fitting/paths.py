@@ -52,7 +52,7 @@ class PenaltyPath:
 
         layout = Layout.of(self._problem, baseline=False)
         values = np.array([layout.estimates(solution) for solution in self._solutions]).T
-        return pd.DataFrame(values, layout.index(), pd.Index(self.penalties, name="penalty"), copy=False)
+        return pd.DataFrame(values, layout.labels(), pd.Index(self.penalties, name="penalty"), copy=False)
 
     @cached_property
     def n_nonzero(self) -> np.ndarray:

@@ -93,7 +93,7 @@ class Fit:
 
         if interval != "wald":
             raise OptionError(f"`interval` must be 'wald', not {interval!r}.")
-        columns, index = self._estimates(level)[2], self._layout.index()
+        columns, index = self._estimates(level)[2], self._layout.labels()
         return pd.DataFrame(np.array([*columns.values()]).T, index=index, columns=list(columns), copy=False)
 
     def odds_ratios(self, level: float = 0.95) -> "pd.DataFrame":
