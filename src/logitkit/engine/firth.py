@@ -1,4 +1,4 @@
-"""Firth's bias reduction: the likelihood times Jeffreys' prior, whose optimum is finite even under separation."""
+"""Firth's bias reduction: the likelihood times Jeffreys' prior, whose optimum is always finite."""
 
 import math
 from dataclasses import dataclass

@@ -90,7 +90,7 @@ class Lasso:
         room = (
             max(size, 100, self.data.counted // 4)
             if wanting > size // 2
-            else max(size // 2, 2 * wanting, 100)
+            else max(size // (1 if first == last else 2), 2 * wanting, 100)
         )
         if len(candidates) > room:
             candidates = candidates[np.argpartition(-pressure.flat[candidates], room)[:room]]

@@ -22,7 +22,7 @@ class Modeller:
         """`uses` is how many fits the model will serve."""
         assert objective.free is not None
         self.objective, self.costs = objective, Costs(objective)
-        costs = self.costs
+        costs, self.thorough = self.costs, thorough
         self.columns, self.classes = np.divmod(objective.free, costs.classes)
         sizes = np.bincount(self.classes, minlength=costs.classes)
         self.members = np.split(self.columns, sizes.cumsum()[:-1])
@@ -58,7 +58,14 @@ class Modeller:
         return share
 
     def _whole(self, point: Point) -> Quadratic:
-        hessian = sampled_hessian(self.objective, point.theta, self._share(), rough=False)
+        # With nearly as many columns as rows, the penalty rules long before single precision gives out.
+        rough = (
+            self.objective.source.layout.rough_is_quicker
+            and 5 * self.costs.size > self.costs.rows
+            and not self.thorough
+        )
+        hessian = sampled_hessian(self.objective, point.theta, self._share(), rough)
+        hessian.ravel()[:: len(hessian) + 1] *= 1 + 1e-5 * rough
         return self._mended([hessian], point)
 
     def _class_blocks(self, point: Point) -> Quadratic:

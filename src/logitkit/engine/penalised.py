@@ -20,7 +20,7 @@ def follow(
     """`objective` has no penalty of its own yet, and `strengths` fall."""
     if penalty.l1_ratio or penalty.bounded or (penalty.factors is not None and not penalty.factors.all()):
         # Along a path each fit starts close, so the step that follows a small gap all but closes it.
-        goal = Goal(tolerance * (10 if len(strengths) > 20 else 0.3))
+        goal = Goal(tolerance * (40 if len(strengths) > 20 else 0.3))
         yield from Lasso(data, objective, penalty).fit(strengths, goal)
         return
     ridge = penalty.weights(data).ridge

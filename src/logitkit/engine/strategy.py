@@ -14,7 +14,11 @@ from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.preconditioners import ClassBlocks, SampledHessian
 from logitkit.engine.sampling import by_class
 from logitkit.engine.wide import CenteredDiagonal, hessian_products
+from logitkit.kernels import sprint
+from logitkit.matrix.base import NARROW
+from logitkit.matrix.small import Small
 from logitkit.solvers import Cholesky, Goal, Point, Result, Status, newton, newton_cg, quasi_newton
+from logitkit.sources import Memory
 
 _SAMPLE_SHARE = 32
 _MAX_PASSES = 20_000
@@ -33,6 +37,25 @@ def newtons_goal(data: Data, goal: Goal) -> Goal:
     if data.weighted:
         return goal._replace(relative=goal.relative / 100)
     return goal._replace(absolute=1e4 * goal.relative, ceiling=100 * goal.relative)
+
+
+def opening(data: Data, objective: Likelihood, theta: np.ndarray) -> tuple[Point, bool]:
+    """Where Newton's method should begin, and whether a small gap there can be believed at once.
+
+    A small, plain problem would spend most of its time in Python, so a kernel takes its first steps.
+    If they end with no row near certainty, no curvature can be vanishing.
+    """
+    X = objective.source.layout
+    plain = objective.free is None and not objective.family.outputs and len(theta) < min(NARROW, X.shape[0])
+    if plain and isinstance(X, Small) and isinstance(objective.source, Memory):
+        rows, *others = objective.source.parts
+        if not others and rows.weights is None and rows.offset is None and rows.X.strip is not None:
+            coef, size = theta.copy(), len(theta)
+            scratch = np.empty((4, len(rows))), np.empty((size, size))
+            largest = sprint.newton_steps(rows.X.strip, rows.y, objective.ridge, coef, *scratch)
+            if largest < math.inf:
+                return objective.first(coef, hessian=True), largest < 14
+    return leap(data, objective, objective.first(theta, hessian=True)), False
 
 
 def leap(data: Data, objective: Likelihood, point: Point) -> Point:
@@ -84,8 +107,8 @@ def minimise(data: Data, objective: Likelihood, start: Start, goal: Goal, exact:
     """With `exact`, the last steps are Newton's wherever a Hessian fits in memory."""
     costs = Costs(objective)
     if costs.newton_is_cheap:
-        goal = newtons_goal(data, goal)
-        return newton(objective, leap(data, objective, objective.first(start.theta, hessian=True)), goal)
+        point, safe = opening(data, objective, start.theta)
+        return newton(objective, point, goal._replace(trusting=True) if safe else newtons_goal(data, goal))
     result = approach(data, objective, start, goal)
     if (result.status is Status.CONVERGED and not exact) or not costs.hessian_fits:
         return result

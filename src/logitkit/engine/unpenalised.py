@@ -9,7 +9,7 @@ from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.null_space import aliased_columns, looks_independent
 from logitkit.engine.separation import Separation, Split, complete_split, conclude, find_split
-from logitkit.engine.strategy import Start, approach, leap, newtons_goal, warm_start
+from logitkit.engine.strategy import Start, approach, newtons_goal, opening, warm_start
 from logitkit.solvers import Goal, Point, Result, Status, newton
 
 # Gaps, in rows' weights, at which vanishing curvature prompts a search for separation.
@@ -31,7 +31,7 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
     costs = Costs(objective)
     start = Start(objective.theta(objective.held))
     aliased = np.zeros(costs.size, bool)
-    point = objective.first(start.theta, hessian=True) if costs.newton_is_cheap else None
+    point, safe = opening(data, objective, start.theta) if costs.newton_is_cheap else (None, False)
     if point is None:
         start = warm_start(data, objective, start.theta)
     hessian = start.hessian if point is None else point.hessian
@@ -39,7 +39,7 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
         aliased = aliased_columns(data, objective.is_free[0].any())
     if aliased.any():
         objective = objective.holding(objective.held, (aliased.T * objective.is_free.T).T)
-        start, point = warm_start(data, objective, objective.theta(objective.held)), None
+        start, point, safe = warm_start(data, objective, objective.theta(objective.held)), None, False
 
     splits: list[Split] = []
     theta, steps, rank = start.theta, 0, len(start.theta)
@@ -53,7 +53,7 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
         if result.point.value < data.unit and (split := complete_split(data, objective, theta)):
             splits, objective, theta = [split], split.remainder(objective.coef(theta)), theta[:0]
 
-    alarms, goal = list(_ALARMS), goal if exact else newtons_goal(data, goal)
+    alarms, goal = list(_ALARMS), goal._replace(trusting=safe) if exact or safe else newtons_goal(data, goal)
     while True:
         watchful = goal._replace(drift=alarms[0] * data.unit)
         if not len(theta):
@@ -64,7 +64,7 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
                 0,
             )
         elif costs.hessian_fits:  # Newton's pivots reveal drift in any direction
-            point = objective.first(theta, hessian=True) if point is None else leap(data, objective, point)
+            point = point or objective.first(theta, hessian=True)
             result = newton(objective, point, watchful)
         else:
             result = approach(data, objective, Start(theta), watchful)

@@ -67,19 +67,21 @@ def add_transposed(
     squares: np.ndarray | None,
 ) -> None:
     """Add X'r to `out` and, in the same sweep if asked, the diagonal of X'hX to `squares`."""
-    for i in range((len(r) + 3) // 4):
-        a, b, c, d = _find(rows, _four(i, len(r)))
-        ra, rb, rc, rd = _pick(r, i)
-        out[0] += ra + rb + rc + rd
-        if h is not None and squares is not None:
-            ha, hb, hc, hd = _pick(h, i)
-            squares[0] += ha + hb + hc + hd
-        for j in range(len(center)):
-            mid = center[j]
-            xa, xb, xc, xd = X[a, j] - mid, X[b, j] - mid, X[c, j] - mid, X[d, j] - mid
-            out[j + 1] += xa * ra + xb * rb + xc * rc + xd * rd
+    for first in range(0, max(len(center), 1), _PANEL):
+        columns = range(np.uintp(first), np.uintp(min(first + _PANEL, len(center))))
+        for i in range((len(r) + 3) // 4):
+            a, b, c, d = _find(rows, _four(i, len(r)))
+            ra, rb, rc, rd = _pick(r, i)
+            out[0] += (ra + rb + rc + rd) * (first == 0)
             if h is not None and squares is not None:
-                squares[j + 1] += xa * xa * ha + xb * xb * hb + xc * xc * hc + xd * xd * hd
+                ha, hb, hc, hd = _pick(h, i)
+                squares[0] += (ha + hb + hc + hd) * (first == 0)
+            for j in columns:
+                mid, to = center[j], j + np.uintp(1)
+                xa, xb, xc, xd = X[a, j] - mid, X[b, j] - mid, X[c, j] - mid, X[d, j] - mid
+                out[to] += xa * ra + xb * rb + xc * rc + xd * rd
+                if h is not None and squares is not None:
+                    squares[to] += xa * xa * ha + xb * xb * hb + xc * xc * hc + xd * xd * hd
 
 
 @kernel
@@ -191,3 +193,10 @@ def add_by_group(
     for i in range(len(r)):
         for j in range(len(at)):
             out[np.uintp(groups[i]), np.uintp(at[j])] += tile[i, j] * r[i]
+
+
+@kernel
+def transpose(X: np.ndarray, center: np.ndarray, strip: np.ndarray) -> None:
+    for j in range(len(center)):
+        for i in range(len(X)):
+            strip[j + 1, i] = X[i, j] - center[j]

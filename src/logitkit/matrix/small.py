@@ -16,10 +16,9 @@ class Small(Dense):
     ready: np.ndarray
 
     def centered(self, center: np.ndarray) -> Self:
-        strip = np.zeros((self.shape[1] + 4, self.shape[0]))  # the Gram kernel reads three rows too far
-        strip[0] = 1.0
+        strip = np.ones((self.shape[1] + 4, self.shape[0]))  # the Gram kernel reads three rows too far
         values = self.values[self.chosen] if len(self.chosen) else self.values
-        np.subtract(values.T, center[:, None], out=strip[1:-3])
+        dense.transpose(values, center, strip)
         return self._with(center=center, strip=strip, ready=strip[:-3])
 
     def rows(self, start: int, stop: int) -> Self:

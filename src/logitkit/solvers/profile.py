@@ -1,4 +1,4 @@
-"""The ends of a profile-likelihood interval: how far c'theta can move before the best fit left is too much worse.
+"""The ends of a profile-likelihood interval: how far c'theta can move before the fit is too much worse.
 
 Each step moves along the valley toward the right height and back down to the valley's floor at once.
 The inverse Hessian starts as the one at the optimum and learns by BFGS, so a step costs one gradient.
@@ -18,7 +18,7 @@ _ACCURACY = 1e-10  # of the rise; the last step is worked out and not evaluated
 def profile_end(
     objective: Objective, best: Point, covariance: np.ndarray, c: np.ndarray, rise: float
 ) -> float:
-    """The largest c'theta at which the objective can be kept within `rise` of `best`. NaN if it is not found."""
+    """The largest c'theta at which the objective can stay within `rise` of `best`. NaN if none is found."""
     inverse, point = covariance, best
     inside, outside = float(c @ best.theta), math.inf
     reach = math.sqrt(2 * rise * float(c @ covariance @ c))
