@@ -24,7 +24,8 @@ FORMULA = "y ~ carrier + origin + dest + C(hour) + C(month) + dep_delay"
 R = """
 suppressMessages({library(MASS); library(brglm2)}); d <- read.csv(commandArgs(TRUE)[1])
 cat(system.time(ends <- suppressMessages(confint(glm(y ~ ., binomial, d))))[["elapsed"]], ends[2, 1], "")
-cat(system.time(fit <- glm(y ~ ., binomial, d, method = brglmFit, type = "AS_mean"))[["elapsed"]], coef(fit)[2])
+seconds <- system.time(fit <- glm(y ~ ., binomial, d, method = brglmFit, type = "AS_mean"))[["elapsed"]]
+cat(seconds, coef(fit)[2])
 """
 
 

@@ -1,6 +1,6 @@
 """How often 95% intervals hold the true coefficient, in seeded simulations.
 
-    python benchmarks/coverage.py [--runs N] [--seed N]
+    python benchmarks/interval_coverage.py [--runs N] [--seed N]
 
 An infinite estimate has no interval, and counts as a miss. The last rows show what the methods are for.
 """
