@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from logitkit.engine.paired_peak import PairedPeak
 from logitkit.engine.peak import Peak
 from logitkit.errors import CollinearityWarning, ConvergenceWarning, LogitkitWarning, SeparationWarning
 
@@ -25,7 +26,7 @@ class Solution:
     infinite: np.ndarray  # -1, 0 or +1 for each coefficient
     covariance: np.ndarray | None = None  # class by class; NaN where there is no finite estimate
     warnings: list[LogitkitWarning] = field(default_factory=list)
-    peak: Peak | None = None  # comes with the covariance, and refers to the rows
+    peak: Peak | PairedPeak | None = None  # comes with the covariance, and refers to the rows
     penalised_loss: float | None = None  # Firth's objective
 
     @classmethod
@@ -74,7 +75,8 @@ def separation_warning(
             f"by {listed or 'the intercept'}. "
             "Those estimates are infinite, and have no p-value or interval. The others are valid."
         )
-    return SeparationWarning(f"{what} A penalty gives finite estimates.", columns)
+    mend = "A penalty" if infinite.ndim > 1 else "Firth's method, `firth=True`, or a penalty"
+    return SeparationWarning(f"{what} {mend} gives finite estimates.", columns)
 
 
 def convergence_warning(steps: int) -> ConvergenceWarning:

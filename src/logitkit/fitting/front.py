@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from logitkit.engine import Penalty, solve
+from logitkit.engine import Penalty, solve, solve_paired
 from logitkit.errors import OptionError
 from logitkit.fitting.constraints import by_name
 from logitkit.fitting.grid import find_grid, given_grid
+from logitkit.fitting.options import check_together, check_two_classes, flag, kind_of_errors
+from logitkit.fitting.paired import ordered, stratified
 from logitkit.fitting.paths import PenaltyPath
 from logitkit.fitting.prepare import Choices, is_formula, prepare
 from logitkit.fitting.result import Fit
+from logitkit.fitting.sandwich import apply_sandwich
 from logitkit.fitting.search import cross_validate
 from logitkit.fitting.shrinkage import RULES, Shrinkage
 from logitkit.fitting.splits import check_splitting
@@ -31,6 +32,13 @@ def fit(
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
     weights: Any = None,
+    trials: Any = None,
+    offset: Any = None,
+    robust: str | None = None,
+    cluster: Any = None,
+    firth: bool = False,
+    order: Any = None,
+    strata: Any = None,
     penalty: float | str | None = None,
     l1_ratio: float = 0.0,
     standardize: bool = False,
@@ -49,7 +57,15 @@ def fit(
     Args:
         event: The label whose probability is modelled. By default the later of the two in sort order.
         reference: Baseline levels by column name, the outcome's too. By default the first level.
-        weights: A column's name, or one number for each row. A weight of 3 counts as three such rows.
+        weights: A column's name, or one number for each row. A weight of 3 counts as three such rows,
+            but under `robust` or `cluster` it is a sampling weight, whose scale does not matter.
+        trials: Likewise, each row's number of trials. The outcome then counts the successes.
+        offset: Likewise, log-odds added with no coefficient. Prediction needs them too.
+        robust: "HC0" to "HC3", for sandwich errors that take each row as one independent observation.
+        cluster: A column's name or one label for each row, for sandwich errors times G/(G-1).
+        firth: Firth's bias reduction, whose estimates are finite even under separation.
+        order: The outcome's labels from lowest to highest, for proportional odds.
+        strata: A column's name or one label for each row, for exact conditional logit.
         penalty: Adds `penalty * (l1_ratio * |b| + (1 - l1_ratio) / 2 * b**2)`, for each coefficient but
             the intercept, to the sum of the losses. "cv" chooses it by cross-validation. A penalised
             or bounded fit gives estimates only.
@@ -73,7 +89,25 @@ def fit(
         check_splitting(cv, seed)
     elif cv is not None or groups is not None or rule != "min":
         raise OptionError("`cv`, `groups` and `rule` choose a penalty, so they need `penalty` to be 'cv'.")
-    problem = prepare(formula_or_X, data_or_y, _choices(event, reference, weights, groups))
+    errors, firth = kind_of_errors(robust, cluster), flag("firth", firth)
+    check_together(
+        robust=robust or None,
+        cluster=cluster,
+        firth=firth or None,
+        penalty=penalty or None,
+        bounds=bounds or None,
+        trials=trials,
+        event=event,
+        weights=weights,
+        order=order,
+        strata=strata,
+    )
+    choices = _choices(event, reference, weights, groups)
+    choices = choices._replace(trials=trials, offset=offset, cluster=cluster, errors=errors, firth=firth)
+    problem = prepare(formula_or_X, data_or_y, choices._replace(order=order, strata=strata))
+    if order is not None or strata is not None:
+        problem = stratified(problem) if order is None else ordered(problem, order)
+    check_two_classes(problem)
     chosen, search = by_name(chosen, problem, penalty_factors, bounds), None
     if penalty is None and (l1_ratio or penalty_factors):
         option = "l1_ratio" if l1_ratio else "penalty_factors"
@@ -81,20 +115,26 @@ def fit(
     if searching:
         search = cross_validate(problem, chosen, find_grid(problem, chosen), cv, seed, brief=True)
         chosen = replace(chosen, strength=float(search.penalties[search.choice(rule)]))
-    solution = solve(
-        Memory(problem.rows),
-        classes=len(problem.classes),
-        names=problem.names,
-        intercept=problem.intercept,
-        penalty=chosen,
-        covariance=not chosen.active,
-    )
+    if problem.paired:
+        solution = solve_paired(problem.rows, len(problem.classes), problem.names, problem.strata)
+    else:
+        solution = solve(
+            Memory(problem.rows),
+            classes=len(problem.classes),
+            names=problem.names,
+            intercept=problem.intercept,
+            penalty=chosen,
+            covariance=not chosen.active,
+            firth=firth,
+        )
+    if errors:
+        apply_sandwich(problem, solution)
     solution.warnings += search.warnings if search else []
     for warning in solution.warnings:
         warnings.warn(warning, stacklevel=2)
     files = files_named(None if is_formula(formula_or_X) else formula_or_X, data_or_y)
     shrinkage = Shrinkage(chosen, problem.names, solution, search, rule) if chosen.active else None
-    return Fit(problem, solution, shrinkage, weights if isinstance(weights, str) else None, files)
+    return Fit(problem, solution, shrinkage, choices, files)
 
 
 def path(
@@ -108,6 +148,8 @@ def path(
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
     weights: Any = None,
+    trials: Any = None,
+    offset: Any = None,
     standardize: bool = False,
     penalty_factors: Mapping[str, float] | None = None,
     bounds: Bounds | None = None,
@@ -126,7 +168,10 @@ def path(
     penalty = _penalty(0.0, l1_ratio, standardize)
     check_splitting(cv, seed)
     grid = None if penalties is None else given_grid(penalties)
-    problem = prepare(formula_or_X, data_or_y, _choices(event, reference, weights, groups))
+    check_together(trials=trials, event=event)
+    choices = _choices(event, reference, weights, groups)._replace(trials=trials, offset=offset)
+    problem = prepare(formula_or_X, data_or_y, choices)
+    check_two_classes(problem)
     penalty = by_name(penalty, problem, penalty_factors, bounds)
     grid = grid or find_grid(problem, penalty)
     search = cross_validate(problem, penalty, grid, cv, seed) if cv or groups is not None else None
@@ -137,9 +182,7 @@ def path(
 
 
 def _penalty(strength: Any, l1_ratio: Any, standardize: Any) -> Penalty:
-    if not isinstance(standardize, bool | np.bool_):
-        raise OptionError(f"`standardize` must be True or False, not {standardize!r}.")
-    return Penalty(strength, l1_ratio, bool(standardize))
+    return Penalty(strength, l1_ratio, flag("standardize", standardize))
 
 
 def _choices(event: Any, reference: Any, weights: Any, groups: Any) -> Choices:

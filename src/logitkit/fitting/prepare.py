@@ -2,20 +2,23 @@
 
 import os
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from logitkit.engine import checked_weights
 from logitkit.errors import DataError, OptionError
+from logitkit.fitting.groups import dense_clusters, group_labels, kept_groups
 from logitkit.formula import Design, Formula, Frame, learn, parse
-from logitkit.formula.evaluate import train
+from logitkit.formula.evaluate import evaluate, train
 from logitkit.formula.frame import missing
 from logitkit.formula.learn import aliases
-from logitkit.formula.levels import listing
+from logitkit.formula.levels import listing, spell
 from logitkit.formula.outcome import check_classes, order_classes, tidy_labels
 from logitkit.formula.syntax import Node, column
 from logitkit.matrix import from_array
+from logitkit.model.counts import row_numbers, shares, successes
 from logitkit.model.labelled import given_labels, table_weights
 from logitkit.sources import Rows
 from logitkit.tables import Factor, Table, as_factor, as_table, is_table
@@ -27,11 +30,19 @@ class Choices(NamedTuple):
     reference: dict[str, Any]
     weights: Any
     groups: Any = None
+    trials: Any = None
+    offset: Any = None
+    cluster: Any = None
+    errors: str | None = None
+    firth: bool = False
+    order: Any = None
+    strata: Any = None
 
     @property
     def columns(self) -> list[str]:
         """Those that the options name, which are no predictors unless the formula says so."""
-        return [name for name in (self.weights, self.groups) if isinstance(name, str)]
+        named = (self.weights, self.groups, self.trials, self.offset, self.cluster, self.strata)
+        return [name for name in named if isinstance(name, str)]
 
 
 class Usage(NamedTuple):
@@ -58,6 +69,25 @@ class Problem:
     frame: Frame | None = None
     response: Node | None = None  # how a table gives the outcome
     groups: np.ndarray | None = None  # a code for each row; rows that share one share a fold
+    trials: np.ndarray | None = None  # then `rows.y` holds shares, and `rows.weights` is weights x trials
+    kept: np.ndarray | None = None  # the data's row numbers that were used, or None for all
+    errors: str | None = None  # "HC0" to "HC3", or "cluster" over `rows.groups`
+    firth: bool = False
+    ordered: bool = False  # proportional odds, with the classes from lowest to highest
+    strata: np.ndarray | None = None  # a code for each row, in a conditional fit
+
+    @property
+    def paired(self) -> bool:
+        """Whether thresholds or strata take the intercept's place."""
+        return self.ordered or self.strata is not None
+
+    @property
+    def thresholds(self) -> list[str]:
+        return [f"{spell(a)}|{spell(b)}" for a, b in pairwise(self.classes)] if self.ordered else []
+
+    @property
+    def clusters(self) -> int:
+        return 0 if self.rows.groups is None else int(self.rows.groups.max()) + 1
 
 
 def prepare(first: Any, second: Any, choices: Choices) -> Problem:
@@ -85,7 +115,7 @@ def _from_formula(text: str, data: Any, choices: Choices) -> Problem:
     label, node = formula.outcome
     table = table or as_table(data, columns=[*node.columns(), *formula.mentioned, *choices.columns])
     table.columns(sorted(set(formula.mentioned) - set(table.names)))  # a misspelt `- id` is an error too
-    y = table.column(label) if node.op == "column" else None
+    y = table.column(label) if node.op == "column" and choices.trials is None else None
     return _from_table(formula, text, table, label, y, choices)
 
 
@@ -109,44 +139,84 @@ def _from_table(
     weights, no_weight = table_weights(table, choices.weights)
     gaps = [(name, None if labels is None else missing(labels)), (choices.weights, no_weight)]
     gaps += [(key, missing(values)) for key, values in frame.columns.items()]
+    trials, offset = _numbers(choices, table, table.rows)
+    clusters = (
+        None if choices.cluster is None else group_labels("cluster", choices.cluster, table, table.rows)
+    )
+    for option, beside in (("trials", trials), ("offset", offset), ("cluster", clusters)):
+        if beside is not None:
+            given, gap = getattr(choices, option), beside < 0 if option == "cluster" else np.isnan(beside)
+            gaps.append((given if isinstance(given, str) else option, gap if gap.any() else None))
+    strata = None if choices.strata is None else group_labels("strata", choices.strata, table, table.rows)
+    if strata is not None and strata.min() < 0:
+        gaps.append((choices.strata if isinstance(choices.strata, str) else "strata", strata < 0))
+    events = None
+    if trials is not None:
+        events = successes(as_factor(evaluate(node, frame)) if labels is None else labels, name)
+        weights = trials if weights is None else weights * trials
+        shares(events, trials, name, choices.trials, table.place)  # before rows with no trials are dropped
     kept, usage = _choose_rows(table.rows, {key: gap for key, gap in gaps if gap is not None}, weights)
     if kept is not None:
         frame = frame.take(kept)
-        weights = None if weights is None else weights[kept]
+        weights, trials, offset, clusters, events = (
+            None if a is None else a[kept] for a in (weights, trials, offset, clusters, events)
+        )
         labels = None if labels is None else Factor(labels.codes[kept], labels.levels).used()
-    groups = _groups(choices.groups, table, table.rows, kept)
+    groups = kept_groups("groups", choices.groups, table, table.rows, kept)
+    reference = dict(choices.reference)
+    classes: tuple[Any, ...]
+    if events is not None and trials is not None:
+        codes, classes = _counted(events, trials, weights, name, choices.trials, frame.place), (0, 1)
+    else:
+        node, labels = _classes(labels, name, node, frame, choices, reference)
+        codes, classes = labels.codes, labels.levels
+    if choices.order is not None or strata is not None:
+        formula = formula._replace(intercept=True)  # it is implied, so categories keep a baseline
+    design, values = learn(formula, frame, reference)
+    if clusters is not None:
+        clusters = dense_clusters(clusters, None, choices.cluster)
+    rows = Rows(design.encode(values, frame.rows), codes, weights, offset, clusters)
+    return Problem(
+        *(rows, design.names(), name, classes, usage, formula.intercept, text, design, frame, node, groups),
+        trials=trials,
+        kept=kept,
+        strata=strata if strata is None or kept is None else strata[kept],
+        errors=choices.errors,
+        firth=choices.firth,
+    )
+
+
+def _classes(
+    labels: Factor | None, name: str, node: Node, frame: Frame, choices: Choices, reference: dict[str, Any]
+) -> tuple[Node, Factor]:
+    """The outcome's classes in order. Its own baseline is taken out of `reference`."""
     if labels is None:
         node, outcomes = train(name, node, frame)
         labels = tidy_labels(as_factor(outcomes))
         if (blank := missing(labels)) is not None:
             raise DataError(f"The outcome {name} is blank in {frame.place(int(blank.argmax()))}.")
-    check_classes(labels, name, frame.place, declared=node.op == "C")
-    reference = dict(choices.reference)
+    check_classes(labels, name, frame.place, declared=node.op == "C" or choices.order is not None)
     baselines = [reference.pop(key) for key in aliases(name, node) if key in reference]
-    labels = order_classes(labels, name, choices.event, baselines[-1] if baselines else None)
-    design, values = learn(formula, frame, reference)
-    rows = Rows(design.encode(values, frame.rows), labels.codes, weights)
-    return Problem(
-        rows, design.names(), name, labels.levels, usage, formula.intercept, text, design, frame, node, groups
-    )
+    if baselines and choices.order is not None:
+        raise OptionError(f"With `order`, {name!r} has no baseline. Leave it out of `reference`.")
+    return node, order_classes(labels, name, choices.event, baselines[-1] if baselines else None)
 
 
-def _groups(given: Any, table: Table | None, rows: int, kept: np.ndarray | None = None) -> np.ndarray | None:
-    """The group of each row that is kept."""
-    if given is None:
-        return None
-    if isinstance(given, str):
-        if table is None:
-            raise OptionError("An array has no named columns. Give `groups` as one label for each row.")
-        given = table.column(given)
-    if not hasattr(given, "__len__") or len(given) != rows or len(getattr(given, "shape", ())) > 1:
-        raise DataError(f"`groups` must be a column's name, or one label for each of the {rows:,} rows.")
-    codes = as_factor(given).codes[slice(None) if kept is None else kept]
-    if codes.min() < 0:
-        row = int(codes.argmin() if kept is None else kept[codes.argmin()])
-        place = table.place(row) if table else place_in_memory(row)
-        raise DataError(f"`groups` is missing in {place}. Give that row a group, or leave it out.")
-    return codes
+def _numbers(choices: Choices, table: Table | None, rows: int) -> list[np.ndarray | None]:
+    """The trials and the offset."""
+    given = {"trials": choices.trials, "offset": choices.offset}
+    return [None if x is None else row_numbers(option, x, table, rows) for option, x in given.items()]
+
+
+def _counted(
+    events: np.ndarray, trials: np.ndarray, weights: np.ndarray | None, name: str, given: Any, place: Any
+) -> np.ndarray:
+    """Shares of successes, of which some must be above 0 and some below 1."""
+    y = shares(events, trials, name, given, place)
+    seen = y if weights is None else y[weights > 0]
+    if not len(seen) or seen.max() == 0 or seen.min() == 1:
+        raise DataError(f"The outcome {name!r} needs both successes and failures among the trials used.")
+    return y
 
 
 def _choose_rows(
@@ -162,6 +232,8 @@ def _choose_rows(
     kept = np.flatnonzero(keep if weights is None else keep & (weights > 0))
     counts = {name: int(np.count_nonzero(gap)) for name, gap in gaps.items()}
     if not len(kept):
+        if complete:
+            raise DataError("No complete row has a weight, or trials, above zero.")
         worst = max(counts, key=counts.__getitem__)
         raise DataError(
             f"No rows are left once those with a missing value are dropped: column {worst!r} is missing "
@@ -188,13 +260,33 @@ def _from_array(X: Any, y: Any, choices: Choices) -> Problem:
             f"`reference` names {listing(unknown)}, but with an array it can only name {name!r}."
         )
     weights = None if choices.weights is None else checked_weights(choices.weights, rows)
+    classes: tuple[Any, ...]
+    trials, offset = _numbers(choices, None, rows)
+    if trials is not None:
+        weights = trials if weights is None else weights * trials
     used = rows if weights is None else int(np.count_nonzero(weights))
-    if weights is not None and used < rows:
-        # Weightless rows stay, to spare a copy of X, but must not bring a class of their own.
-        filler = labels.codes[weights.argmax()]
-        labels = Factor(np.where(weights > 0, labels.codes, filler), labels.levels).used()
-    check_classes(labels, name, place_in_memory, declared=False)
-    labels = order_classes(labels, name, choices.event, choices.reference.get(name))
-    names = [f"x{i}" for i in range(width)]
-    usage, groups = Usage(used, 0, rows - used, {}), _groups(choices.groups, None, rows)
-    return Problem(Rows(matrix, labels.codes, weights), names, name, labels.levels, usage, groups=groups)
+    if trials is not None:
+        events = successes(labels, name)
+        codes, classes = _counted(events, trials, weights, name, None, place_in_memory), (0, 1)
+    else:
+        if weights is not None and used < rows:
+            # Weightless rows stay, to spare a copy of X, but must not bring a class of their own.
+            filler = labels.codes[weights.argmax()]
+            labels = Factor(np.where(weights > 0, labels.codes, filler), labels.levels).used()
+        check_classes(labels, name, place_in_memory, declared=choices.order is not None)
+        labels = order_classes(labels, name, choices.event, choices.reference.get(name))
+        codes, classes = labels.codes, labels.levels
+    if (clusters := kept_groups("cluster", choices.cluster, None, rows)) is not None:
+        clusters = dense_clusters(clusters, weights, None)
+    return Problem(
+        Rows(matrix, codes, weights, offset, clusters),
+        [f"x{i}" for i in range(width)],
+        name,
+        classes,
+        Usage(used, 0, rows - used, {}),
+        groups=kept_groups("groups", choices.groups, None, rows),
+        strata=kept_groups("strata", choices.strata, None, rows),
+        trials=trials,
+        errors=choices.errors,
+        firth=choices.firth,
+    )

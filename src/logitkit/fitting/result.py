@@ -10,9 +10,11 @@ import numpy as np
 
 from logitkit.engine import linear_predictor
 from logitkit.errors import OptionError
+from logitkit.fitting.baselines import class_totals, grouped_constants, null_loss
 from logitkit.fitting.layout import Layout
 from logitkit.fitting.paths import PenaltyPath
-from logitkit.fitting.prepare import Problem
+from logitkit.fitting.prepare import Choices, Problem
+from logitkit.fitting.questions import Questions
 from logitkit.fitting.shrinkage import Shrinkage
 from logitkit.fitting.summary import summary
 from logitkit.inference import Evaluation, Stats, fit_stats, wald
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
     from logitkit.plots import Plots
 
 
-class Fit:
+class Fit(Questions):
     """What `logitkit.fit` returns. Print it for a summary.
 
     Attributes:
@@ -44,9 +46,10 @@ class Fit:
         problem: Problem,
         solution: "Solution",
         shrinkage: Shrinkage | None = None,
-        weights: str | None = None,
+        choices: Choices | None = None,
         files: tuple[str, ...] = (),
     ) -> None:
+        self._choices = choices = choices or Choices(None, {}, None)
         self._files = files
         self._problem = problem
         self._solution = solution
@@ -57,12 +60,16 @@ class Fit:
         self.model = Model(
             problem.outcome,
             problem.classes,
-            solution.coef,
+            solution.coef[: len(problem.names) + 1],
             problem.design,
             problem.formula,
             problem.response,
-            weights,
+            choices.weights if isinstance(choices.weights, str) else None,
             Training(problem.usage.used, float(solution.loss)),
+            offset=choices.offset if isinstance(choices.offset, str) else choices.offset is not None,
+            trials=choices.trials if isinstance(choices.trials, str) else choices.trials is not None,
+            thresholds=solution.coef[len(problem.names) + 1 :] if problem.ordered else None,
+            conditional=problem.strata is not None,
         )
         self.predict = self.model.predict
         self.classify = self.model.classify
@@ -73,9 +80,8 @@ class Fit:
         problem, usage = self._problem, self._problem.usage
         parameters = math.nan if self._shrinkage else int(self._solution.rank)
         dropped = usage.incomplete + usage.weightless
-        return fit_stats(
-            self._solution.loss, parameters, self._totals, problem.intercept, usage.used, dropped
-        )
+        null, constants = null_loss(problem, self._totals), grouped_constants(problem)
+        return fit_stats(self._solution.loss, null, parameters, usage.used, dropped, *constants)
 
     @cached_property
     def path(self) -> PenaltyPath | None:
@@ -102,6 +108,7 @@ class Fit:
         Penalised fits give the ratios only.
         """
         table = self.table(level=level).rename(columns={"estimate": "odds_ratio"})
+        table = table.iloc[: len(table) - len(self._problem.thresholds)]
         if self._problem.intercept:
             table = table[np.arange(len(table)) % (len(self._problem.names) + 1) > 0]
         with np.errstate(over="ignore"):
@@ -128,7 +135,9 @@ class Fit:
         rows, usage = self._problem.rows, self._problem.usage
         return Evaluation(
             rows.y,
-            linear_predictor(rows.X, self.model.coef),
+            self.model.link(
+                linear_predictor(rows.X, self.model.coef) + (0.0 if rows.offset is None else rows.offset)
+            ),
             rows.weights,
             classes=self.classes,
             costs=y if costs is None else costs,
@@ -148,7 +157,9 @@ class Fit:
 
         inputs = self._files + files_named(*data if isinstance(data, tuple) else [data])
         target = checked_target(path, inputs)
-        write_text(target, page(self._overview(), self.evaluate(data, costs=costs), self._plots))
+        unjudged = self.model.conditional and data is None
+        evaluation = None if unjudged else self.evaluate(data, costs=costs)
+        write_text(target, page(self._overview(), evaluation, self._plots))
         return target
 
     def to_dict(self) -> dict[str, Any]:
@@ -192,7 +203,7 @@ class Fit:
     @cached_property
     def _totals(self) -> np.ndarray:
         """The weight of each class."""
-        return np.bincount(self._problem.rows.y, self._problem.rows.weights)
+        return class_totals(self._problem.rows)
 
     @cached_property
     def _layout(self) -> Layout:

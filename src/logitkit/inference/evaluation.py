@@ -17,6 +17,7 @@ from logitkit.inference.costs import CostCurve, Costs
 from logitkit.inference.plain import strict_json
 from logitkit.inference.ranking import PrecisionRecall, Ranking, Roc
 from logitkit.inference.wording import describe
+from logitkit.sources.rows import split_shares
 
 _COMMON = "training n n_dropped classes log_loss brier auc accuracy confusion"
 _BINARY = (
@@ -56,14 +57,18 @@ class Evaluation:
         training: bool = False,
         n_dropped: int = 0,
     ) -> None:
-        y, z = np.asarray(labels, np.intp), np.asarray(scores, np.float64)
+        y, z = np.asarray(labels), np.asarray(scores, np.float64)
         if weights is not None and not weights.all():
             kept = weights > 0
             n_dropped += len(y) - int(np.count_nonzero(kept))
             y, z, weights = y[kept], z[kept], weights[kept]
-        self._y, self._z, self._weights = y, z, weights
+        n = len(y)
+        if y.dtype.kind == "f":  # shares of successes
+            rows, y, weights = split_shares(y, weights)
+            z = z[rows]
+        self._y, self._z, self._weights = y.astype(np.intp, copy=False), z, weights
         self.classes = tuple(range(2 if z.ndim == 1 else z.shape[1]) if classes is None else classes)
-        self.n, self.n_dropped, self.training = len(y), n_dropped, training
+        self.n, self.n_dropped, self.training = n, n_dropped, training
         self.total_weight = float(len(y) if weights is None else weights.sum())
         if z.ndim == 2 and costs is not None:
             raise OptionError(f"`costs` needs two classes, but the model has {len(self.classes)}.")

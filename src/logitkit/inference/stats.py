@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 
 @dataclass(frozen=True)
 class Stats:
@@ -20,17 +18,22 @@ class Stats:
 
 
 def fit_stats(
-    loss: float, parameters: float, class_totals: np.ndarray, intercept: bool, n: int, n_dropped: int
+    loss: float,
+    null_loss: float,
+    parameters: float,
+    n: int,
+    n_dropped: int,
+    saturated: float = 0.0,
+    orderings: float = 0.0,
 ) -> Stats:
-    """The null model has the intercepts alone or, as in R, equal odds if the model has no intercept."""
-    shares = class_totals / class_totals.sum() if intercept else 1 / len(class_totals)
-    deviance = 2 * float(loss)
+    """Rows of trials have a `saturated` loss that no model can beat, and log binomial coefficients."""
+    loglik = orderings - float(loss)
     return Stats(
         n=n,
         n_dropped=n_dropped,
-        loglik=-deviance / 2,
-        deviance=deviance,
-        null_deviance=-2 * float((class_totals * np.log(shares)).sum()),
-        aic=deviance + 2 * parameters,
-        bic=deviance + math.log(n) * parameters,
+        loglik=loglik,
+        deviance=max(2 * (float(loss) - saturated), 0.0),
+        null_deviance=max(2 * (null_loss - saturated), 0.0),
+        aic=2 * parameters - 2 * loglik,
+        bic=math.log(n) * parameters - 2 * loglik,
     )

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logitkit.engine import checked_weights, linear_predictor, probabilities
-from logitkit.errors import ColumnWarning, DataError
+from logitkit.errors import ColumnWarning, DataError, OptionError
+from logitkit.families.ordinal import log_probabilities
 from logitkit.formula import Design, Frame
 from logitkit.formula.evaluate import evaluate
 from logitkit.formula.syntax import Node, column
 from logitkit.inference.evaluation import Evaluation, checked_threshold
+from logitkit.model.counts import needed, shares, successes
 from logitkit.model.inputs import encode_rows
 from logitkit.model.labelled import class_codes, given_labels, table_weights
 from logitkit.tables import as_factor, as_table, is_table
@@ -43,22 +45,26 @@ class Model:
     response: Node | None = None  # how a table gives the outcome; by default, as the column `outcome`
     weights: str | None = None  # the column that weighted the training rows
     training: Training | None = None
+    offset: str | bool = False  # the column of log-odds to add, or True if they were given as numbers
+    trials: str | bool = False  # likewise; the outcome then counts successes
+    thresholds: np.ndarray | None = None  # if ordinal: logit P(Y <= class j) = thresholds[j] - x'coef
+    conditional: bool = False  # fitted within strata, whose own odds are unknown
 
-    def predict(self, data: Any) -> np.ndarray:
+    def predict(self, data: Any, *, offset: Any = None) -> np.ndarray:
         """P(event) for each row, or one column for each of `classes` if there are more than two.
 
         A row with a missing value or a level unseen in training gets NaN, and a warning counts such rows.
         """
-        return probabilities(self._scores(data))
+        return probabilities(self._scores(data, offset))
 
-    def classify(self, data: Any, threshold: float | None = None) -> np.ndarray:
+    def classify(self, data: Any, threshold: float | None = None, *, offset: Any = None) -> np.ndarray:
         """Each row's label, or None where `predict` gives NaN.
 
         Of two classes, the event where its probability reaches `threshold` (0.5); of more, the likeliest.
         """
         if threshold is not None:
             checked_threshold(threshold, len(self.classes))
-        p = probabilities(self._scores(data))
+        p = probabilities(self._scores(data, offset))
         if p.ndim == 1:
             codes, unscored = (p >= (0.5 if threshold is None else threshold)).astype(np.intp), np.isnan(p)
         else:
@@ -75,6 +81,8 @@ class Model:
         *,
         threshold: float | None = None,
         weights: Any = None,
+        offset: Any = None,
+        trials: Any = None,
     ) -> Evaluation:
         """Judge the predictions on a table that holds the outcome, or on `X, y`.
 
@@ -90,13 +98,18 @@ class Model:
         table = as_table(data) if is_table(data) else None
         if table is None and y is None:
             raise DataError("An array holds no outcome. Give the labels too, as in evaluate(X, y).")
-        z = self._scores(table or data)
+        z = self._scores(table or data, offset)
         if y is not None and not (table and isinstance(y, str) and y in table.names):
             labels = given_labels(y, len(z))[1]
         elif table:
             node = column(y) if y else self.response or column(self.outcome)
             labels = as_factor(evaluate(node, Frame.of(table, node.columns())))
-        codes = class_codes(labels, self.classes, self.outcome, table.place if table else place_in_memory)
+        place = table.place if table else place_in_memory
+        if self.trials:
+            trials = needed("trials", trials, self.trials, table, len(z))
+            codes = shares(successes(labels, self.outcome), trials, self.outcome, self.trials, place)
+        else:
+            codes = class_codes(labels, self.classes, self.outcome, place)
         kept = (codes >= 0) & ~np.isnan(z if z.ndim == 1 else z[:, 0])
         if table:
             weights = self.weights if weights is None and self.weights in table.names else weights
@@ -104,6 +117,8 @@ class Model:
             kept &= True if gaps is None else ~gaps
         elif weights is not None:
             weights = checked_weights(weights, len(z))
+        if self.trials:
+            weights = trials if weights is None else weights * trials
         kept &= True if weights is None else weights > 0
         if not kept.any():
             raise DataError(
@@ -118,10 +133,25 @@ class Model:
         result.training = self.training is not None and self.training.matches(result)
         return result
 
-    def _scores(self, data: Any) -> np.ndarray:
-        """The linear predictor, with NaN in the rows that cannot be scored."""
+    def link(self, z: np.ndarray) -> np.ndarray:
+        """From the linear predictor to the event's log-odds, or to softmax scores for more classes."""
+        if self.conditional:
+            raise OptionError(
+                "A conditional model gives odds ratios but no probabilities, since each stratum's own odds "
+                "are never estimated. To predict, fit without `strata`."
+            )
+        if self.thresholds is None:
+            return z
+        return z - self.thresholds[0] if len(self.classes) == 2 else log_probabilities(z, self.thresholds)
+
+    def _scores(self, data: Any, offset: Any = None) -> np.ndarray:
+        """What `link` gives, with NaN in the rows that cannot be scored."""
+        table = as_table(data) if (self.offset or offset is not None) and is_table(data) else None
+        data = table or data
         matrix, faults = encode_rows(self.design, len(self.coef) - 1, data, by_position=self.formula is None)
         z = linear_predictor(matrix, self.coef)
+        if self.offset or offset is not None:
+            z += needed("offset", offset, self.offset, table, len(z))
         finite = np.isfinite(z)
         unscored = ~(finite if z.ndim == 1 else finite.all(axis=1))
         for fault in faults:
@@ -133,7 +163,7 @@ class Model:
             columns = dict.fromkeys(name for fault in faults for name in fault.columns)
             message = f"{count:,} of {len(z):,} rows got no prediction: {causes}."
             warnings.warn(ColumnWarning(message, columns), stacklevel=3)
-        return z
+        return self.link(z)
 
     def __repr__(self) -> str:
         return f"<Model of {self.formula or self.outcome}: {len(self.classes)} classes>"

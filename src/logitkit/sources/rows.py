@@ -64,3 +64,10 @@ class Rows:
             None if a is None else a[rows] for a in (self.weights, self.offset, self.groups)
         )
         return Rows(X, self.y[rows], weights, offset, groups)
+
+
+def split_shares(y: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Shares of successes as weighted rows of one class each: where each came from, its class and weight."""
+    parts = np.column_stack([1 - y, y]) * (1.0 if weights is None else weights[:, None])
+    rows, codes = np.nonzero(parts)
+    return rows, codes, parts[rows, codes]
