@@ -5,6 +5,7 @@ from logitkit.engine.penalty import Penalty
 from logitkit.engine.scoring import linear_predictor, probabilities
 from logitkit.engine.solution import Solution
 from logitkit.engine.solve import TOLERANCE, largest_strength, solve, solve_path
+from logitkit.engine.solve_paired import solve_paired
 
 __all__ = [
     "TOLERANCE",
@@ -15,5 +16,6 @@ __all__ = [
     "linear_predictor",
     "probabilities",
     "solve",
+    "solve_paired",
     "solve_path",
 ]

@@ -33,7 +33,7 @@ class _Direction:
         """Zero where a row has no weight, or the rival is already ruled out."""
         margins = self.family.margins(block.X.times(self.coef), block.y)
         if block.offset is not None:
-            margins[_excluded(self.family, block)] = 0.0
+            margins[excluded(self.family, block)] = 0.0
         return margins if block.weights is None else margins * (block.weights > 0)[:, None]
 
     def favours(self, block: Rows) -> np.ndarray:
@@ -152,14 +152,14 @@ def _widest_direction(objective: Likelihood, space: NullSpace, probe: _Direction
     return answer.x[:size] / units if answer.success and answer.fun < -0.5 else np.zeros(size)
 
 
-def _excluded(family: Family, block: Rows) -> np.ndarray:
+def excluded(family: Family, block: Rows) -> np.ndarray:
     offset = np.zeros((len(block), *family.outputs)) if block.offset is None else block.offset
     return family.margins(offset, block.y) > _EXCLUDED / 2
 
 
 def _ruled_out(family: Family, directions: tuple[_Direction, ...], block: Rows) -> np.ndarray:
     return np.logical_or.reduce(
-        [_excluded(family, block), *(direction.favours(block) for direction in directions)]
+        [excluded(family, block), *(direction.favours(block) for direction in directions)]
     )
 
 
@@ -170,7 +170,7 @@ def _exclude(direction: _Direction, part: Rows) -> Rows:
 
 
 def _count_excluded(family: Family, part: Rows) -> tuple[int]:
-    return (int(_excluded(family, part).any(axis=1).sum()),)
+    return (int(excluded(family, part).any(axis=1).sum()),)
 
 
 def _count_favoured(direction: _Direction, part: Rows) -> tuple[int]:

@@ -1,6 +1,6 @@
 """Plain maximum likelihood, whose optimum may be neither unique (aliasing) nor finite (separation)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Maximum:
     aliased: np.ndarray
     rank: int
     separation: Separation | None = None
+    splits: list[Split] = field(default_factory=list)
 
 
 def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maximum:
@@ -50,7 +51,7 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
         if result.status is Status.CONVERGED and (sound or not costs.hessian_fits):
             return Maximum(objective, result, aliased, rank)
         theta, steps = result.theta, result.steps
-        if result.point.value < data.unit and (split := complete_split(data, objective, theta)):
+        if result.point.value < 50 * data.unit and (split := complete_split(data, objective, theta)):
             splits, objective, theta = [split], split.remainder(objective.coef(theta)), theta[:0]
 
     alarms, goal = list(_ALARMS), goal._replace(trusting=safe) if exact or safe else newtons_goal(data, goal)
@@ -78,7 +79,7 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
         else:
             alarms.pop(0)
     separation = conclude(data, splits, objective, objective.coef(theta)) if splits else None
-    return Maximum(objective, result._replace(steps=steps), aliased, rank, separation)
+    return Maximum(objective, result._replace(steps=steps), aliased, rank, separation, splits)
 
 
 def _has_finite_optimum(data: Data, start: Start) -> bool:

@@ -19,9 +19,11 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, problem: Problem, baseline: bool) -> "Layout":
         """With `baseline`, the first of several classes is all zeros, and is left out."""
-        names, several = ["Intercept", *problem.names], len(problem.classes) > 2
+        names = ["Intercept", *problem.names, *problem.thresholds]
+        several = len(problem.classes) > 2 and not problem.ordered
         order = problem.design.display_order() if problem.design else range(len(problem.names))
         shown = [0] * problem.intercept + [i + 1 for i in order]
+        shown += range(len(problem.names) + 1, len(names))
         first, outputs = int(baseline and several), len(problem.classes) if several else 1
         entries = np.arange(outputs * len(names)).reshape(outputs, -1)[first:, shown].ravel()
         return cls(list(problem.classes[first:]) if several else [], [names[i] for i in shown], entries)

@@ -7,22 +7,25 @@ from typing import Any
 
 import numpy as np
 
+from logitkit.fitting.paired import described
 from logitkit.fitting.prepare import Problem
 from logitkit.fitting.shrinkage import Shrinkage
 from logitkit.formula.levels import spell
 from logitkit.inference import Stats
+from logitkit.inference.formats import cell
 from logitkit.inference.overview import Overview, Section
 from logitkit.inference.plain import some
 
 MAX_LINES = 500
+FEW_CLUSTERS = 30
 
 _HEADINGS = {
     "estimate": "estimate",
     "std_error": "std error",
     "statistic": "z",
     "p_value": "p-value",
-    "conf_low": "95% low",
-    "conf_high": "95% high",
+    "conf_low": "{}% low",
+    "conf_high": "{}% high",
 }
 
 
@@ -33,6 +36,8 @@ def summary(
     problems: Sequence[Warning],
     estimates: tuple[list[Any], list[str], dict[str, np.ndarray]],
     stats: Stats,
+    interval: str = "wald",
+    level: float = 0.95,
 ) -> Overview:
     title, *modelled = _modelled(problem, shrinkage)
     columns = estimates[2]
@@ -40,10 +45,10 @@ def summary(
     more = f"... and {hidden:,} more. table(), or --json on the command line, gives them all."
     return Overview(
         title=title,
-        modelled=modelled,
+        modelled=[*modelled, *_methods(problem, interval)],
         problems=[str(warning) for warning in problems],
         rows=list(_rows(problem, totals)),
-        headings=[_HEADINGS[name] for name in columns],
+        headings=[_HEADINGS[name].format(f"{100 * level:g}") for name in columns],
         sections=list(_coefficients(problem.outcome, *estimates)),
         more=more if hidden > 0 else "",
         statistics=_statistics(stats),
@@ -53,10 +58,14 @@ def summary(
 def _modelled(problem: Problem, shrinkage: Shrinkage | None) -> Iterator[str]:
     outcome, classes = problem.outcome, [spell(label) for label in problem.classes]
     title = "Logistic regression" if len(classes) == 2 else "Multinomial logistic regression"
+    if problem.paired:
+        title = "Proportional odds regression" if problem.ordered else "Conditional logistic regression"
     yield (
         f"{title}: {textwrap.shorten(problem.formula, 500, placeholder=' ...')}" if problem.formula else title
     )
-    if len(classes) == 2:
+    if problem.paired:
+        yield from described(problem)
+    elif len(classes) == 2:
         yield f"Modelling P({outcome} = {classes[1]}), against {outcome} = {classes[0]}."
     elif shrinkage:
         summing = "; each term's estimates sum to zero over them" * shrinkage.sums_to_zero
@@ -91,9 +100,34 @@ def _rows(problem: Problem, totals: np.ndarray) -> Iterator[str]:
         f"{spell(label)}: {weight:,.10g} ({weight / total:.1%})"
         for label, weight in zip(problem.classes, totals, strict=True)
     ]
-    yield f"Classes: {some(shares)}."
-    if problem.rows.weights is not None:
-        yield f"Weights count as repeated rows, here and in any errors. They sum to {total:,.10g}."
+    if problem.trials is None:
+        yield f"Classes: {some(shares)}."
+    else:
+        yield f"Trials: {total:,.10g}, with {totals[1]:,.10g} successes ({totals[1] / total:.1%})."
+    weights = problem.rows.weights
+    if weights is not None and not (problem.trials is not None and np.array_equal(weights, problem.trials)):
+        meaning = (
+            "are sampling weights: the errors ignore their scale, and a row is one observation"
+            if problem.errors
+            else "count as repeated rows, here and in any errors"
+        )
+        yield f"Weights {meaning}." + f" They sum to {total:,.10g}." * (problem.trials is None)
+
+
+def _methods(problem: Problem, interval: str) -> Iterator[str]:
+    if problem.rows.offset is not None:
+        yield "An offset is added to the log-odds, in the null model too."
+    if problem.errors == "cluster":
+        few = " With so few clusters they tend to be too small." * (problem.clusters < FEW_CLUSTERS)
+        yield f"Errors are clustered, in G = {problem.clusters:,} clusters, with the factor G/(G-1).{few}"
+    elif problem.errors:
+        yield f"Errors are robust ({problem.errors}), with each row as one independent observation."
+    if problem.firth and interval == "profile":
+        yield "Firth's bias reduction. Intervals, z and p-values come from the penalised profile likelihood."
+    elif problem.firth:
+        yield "Firth's bias reduction, with Wald intervals. Profile intervals are better where events are few."
+    elif interval == "profile":
+        yield "Intervals come from the profile likelihood; z and p-values are Wald's."
 
 
 def _coefficients(
@@ -102,23 +136,10 @@ def _coefficients(
     shown = min(len(columns["estimate"]), MAX_LINES)
     for k, start in enumerate(range(0, shown, len(terms) or 1)):
         rows = [
-            [term, *(_cell(name, values[i]) for name, values in columns.items())]
+            [term, *(cell(name, values[i]) for name, values in columns.items())]
             for i, term in enumerate(terms[: shown - start], start)
         ]
         yield Section(f"{outcome} = {spell(classes[k])}" if classes else "", rows)
-
-
-def _cell(column: str, value: float) -> str:
-    if math.isnan(value):
-        return "NaN" if column == "estimate" else ""
-    if math.isinf(value):
-        return f"{value:+}"
-    if column == "statistic":
-        return f"{value:.2f}"
-    if column == "p_value" and value < 1e-4:
-        return "<0.0001"
-    # Four decimals would hide the effect of a column in small units.
-    return f"{value:.4f}" if column == "p_value" or value == 0 or 1e-3 <= abs(value) < 1e7 else f"{value:.3e}"
 
 
 def _statistics(stats: Stats) -> dict[str, str]:

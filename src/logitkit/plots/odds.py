@@ -37,6 +37,8 @@ def estimates(model: Model, training: Training, table: "pd.DataFrame | None") ->
         size, first = len(training.names) + training.intercept, int(training.intercept)
         terms = table.index.get_level_values(-1)[first:size].tolist()
         columns = table.reindex(columns=["estimate", "conf_low", "conf_high"]).to_numpy().T
+        if model.thresholds is not None or model.conditional:
+            return Estimates(terms, *columns[:, None, :size])
         value, low, high = columns.reshape(3, -1, size)[..., first:]
     if len(value) == len(model.classes):  # a penalised fit has estimates for the baseline too
         value, low, high = value[1:] - value[0], low[1:], high[1:]
@@ -50,7 +52,8 @@ def draw(model: Model, found: Estimates, level: float, top: int, ax: "Axes | Non
     term, group = np.divmod(chosen, len(found.value))
     value, low, high = (numbers.T.ravel()[chosen] for numbers in found[1:])
     names = [_shorten(found.terms[i]) for i in term]
-    if len(model.classes) > 2:
+    several = model.coef.ndim == 2
+    if several:
         names = [f"{name}: {spell(model.classes[k + 1])}" for name, k in zip(names, group, strict=True)]
 
     ax = style.axes(ax, (7.4, 1.7 + 0.27 * max(len(chosen), 3)))
@@ -60,7 +63,7 @@ def draw(model: Model, found: Estimates, level: float, top: int, ax: "Axes | Non
     ax.axvline(1, color=style.GREY, linewidth=1)
     inset = 0.015 * (right - left)
     for k in np.unique(group).tolist():
-        mine, look_of = group == k, k + (len(model.classes) > 2)  # a class keeps its colour in every plot
+        mine, look_of = group == k, k + several  # a class keeps its colour in every plot
         ranged = mine & ~np.isnan(low) & ~np.isnan(high)
         ax.hlines(
             rows[ranged],
@@ -86,6 +89,8 @@ def draw(model: Model, found: Estimates, level: float, top: int, ax: "Axes | Non
 
     outcome, (baseline, event, *more) = model.outcome, map(spell, model.classes)
     title = f"Odds of each {outcome} against {baseline}" if more else f"Odds of {outcome} = {event}"
+    if model.thresholds is not None:
+        title = f"Odds of a higher {outcome}"
     interval = f" with {100 * level:g}% interval" if np.isfinite(low).any() else ""
     note = choice_note if len(chosen) else "The model has no terms but the intercept."
     style.label(ax, title, f"Odds ratio{interval} (log scale)", note=note)

@@ -80,17 +80,37 @@ def _curves(space: Space, x: Variable, grid: np.ndarray, covariance: np.ndarray 
         pooled = np.logaddexp.reduce(rivals, axis=-1)
         logits, slopes = z - pooled, own - np.exp(rivals - pooled[..., None])
     margin = np.full(logits.shape, np.nan)
+    coef, thresholds = space.model.coef, space.model.thresholds
+    if covariance is not None and thresholds is not None:
+        slopes, covariance, coef = _by_cut(logits, covariance, coef, thresholds)
     if covariance is not None:
         for start in range(0, len(grid), _POINTS):
             part = slice(start, start + _POINTS)
             rows = space.design_rows({x.name: grid[part]})
-            margin[part] = _Z * _errors(rows, slopes[part], covariance, space.model.coef)
+            margin[part] = _Z * _errors(rows, slopes[part], covariance, coef)
     return [0.5 + 0.5 * np.tanh(0.5 * ends) for ends in (logits, logits - margin, logits + margin)]
+
+
+def _by_cut(
+    logits: np.ndarray, covariance: np.ndarray, coef: np.ndarray, thresholds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """An ordinal model as one linear predictor for each cut, with the slopes of `logits` in those."""
+    cuts, size = len(thresholds), len(coef)
+    places = np.column_stack([size + np.arange(cuts), np.tile(np.arange(1, size), (cuts, 1))]).ravel()
+    signs = np.where(places < size, -1.0, 1.0)
+    slopes = np.ones((len(logits), 1, 1))
+    if cuts > 1:
+        p = 0.5 + 0.5 * np.tanh(0.5 * logits)
+        under = p.cumsum(axis=1)[:, None, :-1]
+        bounds = np.eye(cuts + 1, cuts) - np.eye(cuts + 1, cuts, -1)
+        slopes = bounds * under * (1 - under) / np.maximum(p * (1 - p), 1e-12)[..., None]
+    by_cut = (signs * np.append(coef, thresholds)[places]).reshape(cuts, size).T
+    return slopes, covariance[np.ix_(places, places)] * np.outer(signs, signs), by_cut
 
 
 def _errors(rows: np.ndarray, slopes: np.ndarray, covariance: np.ndarray, coef: np.ndarray) -> np.ndarray:
     """Standard errors of the log-odds by the delta method; NaN at rows that use an infinite estimate."""
-    size, classes = rows.shape[1], slopes.shape[1]
+    size, classes = rows.shape[1], slopes.shape[2]
     blocks = covariance.reshape(classes, size, classes, size)
     variance = np.zeros(slopes.shape[:2])
     for a, b in product(range(classes), repeat=2):
@@ -117,7 +137,11 @@ def _observed(space: Space, x: Variable) -> tuple[np.ndarray, np.ndarray, np.nda
     rates = np.column_stack([mean(rows.y == k) for k in range(classes == 2, classes)])
     if classes > 2 or len(space.names) == 1:
         return mean(x.values), rates, rates[:, :0]
-    return mean(x.values), rates, mean(probabilities(linear_predictor(rows.X, space.model.coef)))[:, None]
+    return (
+        mean(x.values),
+        rates,
+        mean(probabilities(space.model.link(linear_predictor(rows.X, space.model.coef))))[:, None],
+    )
 
 
 def _groups(space: Space, x: Variable) -> np.ndarray:

@@ -153,7 +153,8 @@ class _Array(Space):
 
     def scores(self, at: Positions) -> np.ndarray:
         places, coef = self._places(at), self.model.coef
-        return self._means @ coef + (np.column_stack([*at.values()]) - self._means[places]) @ coef[places]
+        moved = np.column_stack([*at.values()]) - self._means[places]
+        return self.model.link(self._means @ coef + moved @ coef[places])
 
     def design_rows(self, at: Positions) -> np.ndarray:
         moving = np.column_stack([*at.values()])
@@ -200,7 +201,7 @@ class _Formula(Space):
         matrix, unknown = self._encode(at)
         z = linear_predictor(matrix, self.model.coef)
         z[unknown] = np.nan
-        return np.where(np.isfinite(z), z, np.nan)
+        return self.model.link(np.where(np.isfinite(z), z, np.nan))
 
     def design_rows(self, at: Positions) -> np.ndarray:
         matrix = self._encode(at)[0]

@@ -24,10 +24,10 @@ def fragment(overview: Overview) -> str:
     return _templates().get_template("notebook.html").render(fit=overview)
 
 
-def page(overview: Overview, evaluation: Evaluation, plots: Callable[..., Plots]) -> str:
+def page(overview: Overview, evaluation: Evaluation | None, plots: Callable[..., Plots]) -> str:
     """`plots(evaluate=...)` gives the fit's plots. None of those used here marks single rows."""
     slider, coarse = None, evaluation
-    if len(evaluation.classes) == 2:
+    if evaluation and len(evaluation.classes) == 2:
         grid = _grid(evaluation)
         coarse = evaluation.on_grid(grid)
         slider = {
@@ -36,6 +36,8 @@ def page(overview: Overview, evaluation: Evaluation, plots: Callable[..., Plots]
             "start": round(evaluation.threshold * (len(grid) - 1)) / (len(grid) - 1),
         }
     plot = plots(evaluate=lambda data, costs: evaluation)
+    classes = evaluation.classes if evaluation else (0, 1)
+    figures = _figures(plot, plots(evaluate=lambda data, costs: coarse), evaluation) if evaluation else []
     script = files(__package__).joinpath("templates/slider.js").read_text("utf-8")
     return (
         _templates()
@@ -43,10 +45,10 @@ def page(overview: Overview, evaluation: Evaluation, plots: Callable[..., Plots]
         .render(
             fit=overview,
             evaluation=coarse,
-            labels=[spell(label) for label in evaluation.classes],
+            labels=[spell(label) for label in classes],
             words=wording,
-            odds=_odds(plot, overview, evaluation.classes),
-            figures=_figures(plot, plots(evaluate=lambda data, costs: coarse), evaluation),
+            odds=_odds(plot, overview, classes),
+            figures=figures,
             slider=slider,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -72,6 +74,8 @@ def _odds(plot: Plots, overview: Overview, classes: tuple[Any, ...]) -> dict[str
         if ax.figure.get_figwidth() < 6:
             ax.tick_params(axis="x", labelrotation=60)  # or long numbers would run together
 
+    if len(overview.sections) == 1:  # one ratio a term, however many ordered classes there are
+        classes = classes[:2]
     height = 1.5 + 0.27 * min(max(len(terms) * (len(classes) - 1), 3), MAX_RATIOS)
     suffix = max(len(spell(label)) for label in classes) if len(classes) > 2 else 0
     widths = {"wide": 9.0, "narrow": 5.2} if max(map(len, terms)) + suffix <= 20 else {"wide": 9.0}
