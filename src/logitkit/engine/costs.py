@@ -30,6 +30,11 @@ class Costs:
         building = self.grams * (rows * self.gram_row + _CALL / 3)
         return 0.7 + (building + self._factorising(self.parameters)) / self.pass_time
 
+    def model(self, rows: float) -> float:
+        """A Hessian for coordinate descent, which needs no factorising, in steps of the proximal solver."""
+        building = self.grams * (rows * self.gram_row + _CALL / 3) + 8 * self.parameters**2
+        return 0.7 + building / (self.pass_time + 15 * _CALL)
+
     def class_blocks(self, rows: float) -> float:
         if self.classes * self.size**2 > MAX_HESSIAN**2 / 4:
             return math.inf

@@ -10,6 +10,7 @@ from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.null_space import aliased_columns, looks_independent
 from logitkit.engine.scoring import probabilities
+from logitkit.engine.strategy import Start, approach, warm_start
 from logitkit.families import Family
 from logitkit.solvers import Cholesky, Goal, Metric, Point, Result, Status, quasi_newton
 from logitkit.sources import Rows
@@ -62,16 +63,23 @@ class _Information:
 
 def reduce_bias(data: Data, likelihood: Likelihood) -> tuple[Jeffreys, Result, np.ndarray]:
     """The objective without its aliased columns, its optimum, and those columns."""
-    aliased, start = (
+    start, aliased = (
+        warm_start(data, likelihood, likelihood.theta(likelihood.held)),
         np.zeros(len(likelihood.held), bool),
-        likelihood.first(likelihood.theta(likelihood.held), hessian=True),
     )
-    assert start.hessian is not None
-    if not looks_independent(data, likelihood, start.hessian):
+    hessian = likelihood.first(start.theta, hessian=True).hessian if start.hessian is None else start.hessian
+    assert hessian is not None
+    if not looks_independent(data, likelihood, hessian):
         aliased = aliased_columns(data, likelihood.is_free[0].any())
         likelihood = likelihood.holding(likelihood.held, aliased)
-    objective = Jeffreys(likelihood)
-    point = objective.at(likelihood.theta(likelihood.held))
+        start = Start(likelihood.theta(likelihood.held))
+    objective, theta = Jeffreys(likelihood), likelihood.theta(likelihood.held)
+    if start.hessian is not None:  # among many rows the prior is a nudge, and steps without it are cheaper
+        plain = approach(data, likelihood, start, Goal(absolute=0.1 * data.unit, max_steps=6, trusting=True))
+        theta = plain.theta if plain.status is Status.CONVERGED else theta
+    point = objective.at(theta)
+    if not math.isfinite(point.value):
+        point = objective.at(likelihood.theta(likelihood.held))
     result = quasi_newton(
         objective, point, Goal(absolute=1e-19 * data.counted, ceiling=math.inf, max_steps=500), _Information()
     )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logitkit.engine.costs import Costs
 from logitkit.engine.data import Data, NonFinite
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.modellers import Modeller
@@ -53,6 +54,8 @@ class Lasso:
         self.coef = objective.held.reshape(size, -1).clip(self.lower[:, None], self.upper[:, None])
         self.allowed = objective.is_free.reshape(size, -1) & (self.lower < self.upper)[:, None]
         self.always = self.allowed & (self.l1 == 0)[:, None]
+        # Working sets may start as large as a pass over all the columns makes it worth.
+        self.opening = int(min(data.counted / 4, Costs(objective).pass_time / 1500))
         self.pressure: np.ndarray | None = None
 
     def largest_strength(self) -> float:
@@ -88,7 +91,7 @@ class Lasso:
         candidates = np.flatnonzero((pressure > _NEAR * last) & self.allowed & ~working)
         wanting = int((pressure.flat[candidates] > 1.1 * first).sum())
         room = (
-            max(size, 100, self.data.counted // 4)
+            max(size, 100, self.opening)
             if wanting > size // 2
             else max(size // (1 if first == last else 2), 2 * wanting, 100)
         )
@@ -161,7 +164,7 @@ def _follow(
             solver = ProximalNewton(
                 objective, Modeller(objective, len(strengths)), objective.first(theta, diagonal=True)
             )
-        slack = WIDE_SLACK if solver.modeller.partial and len(strengths) == 1 else 1
+        slack = WIDE_SLACK if not solver.modeller.whole and len(strengths) == 1 else 1
         result = solver.minimise(
             scaled,
             goal._replace(

@@ -29,7 +29,7 @@ class Modeller:
         self.centred = bool(objective.is_free[0].all())
         self.intercepts = np.repeat(sizes.cumsum() - sizes, sizes)
         self.rows = max(costs.hessian_rows, 30 * sizes.max())
-        whole = costs.hessian(min(self.rows, costs.rows)) if costs.hessian_fits else np.inf
+        whole = costs.model(min(self.rows, costs.rows)) if costs.hessian_fits else np.inf
         fits = (sizes**2).sum() <= (MAX_HESSIAN if thorough else MAX_HESSIAN / 2) ** 2
         self.means: np.ndarray | None = None
         self.patience = 150
@@ -43,6 +43,10 @@ class Modeller:
         else:
             self._build, self.cost, self.partial = self._diagonal, 2.0, True
             self.patience = int(min(max(whole, 30), 1000))
+
+    @property
+    def whole(self) -> bool:
+        return self._build == self._whole
 
     def build(self, point: Point) -> Quadratic:
         return self._build(point)

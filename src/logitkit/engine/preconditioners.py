@@ -25,6 +25,9 @@ class _Sampled(ABC):
 
     def __init__(self, objective: Likelihood, costs: Costs, rows: float) -> None:
         self.objective, self.costs, self.rows = objective, costs, rows
+        self.damping = np.zeros(
+            costs.size
+        )  # for each column; it keeps steps out of regions with no curvature
         self.rough = objective.source.layout.rough_is_quicker
 
     def build(self, point: Point) -> Metric:
@@ -37,7 +40,7 @@ class _Sampled(ABC):
             ):
                 self.rows = self.costs.rows**2
             else:
-                self.rows *= 2
+                self.rows, self.damping = 2 * self.rows, self.damping / 100
                 return metric
 
     @abstractmethod
@@ -76,7 +79,7 @@ class SampledHessian(_Sampled):
         assert point.diagonal is not None
         diagonal = hessian.ravel()[:: len(hessian) + 1]
         believed = self.objective.by_column(diagonal)
-        missed = missed_curvature(believed, point.diagonal)
+        missed = missed_curvature(believed, point.diagonal) + self.damping
         diagonal += self.objective.per_coefficient(missed)
         factor = Cholesky(hessian)
         return Metric(factor.solve, believed + missed), [factor]
@@ -104,7 +107,7 @@ class ClassBlocks(_Sampled):
         ridge = objective.ridge.reshape(coef.shape)
         shares = totals / totals.max() if alike else np.ones(len(totals))
         believed = (2 * halves.diagonal(axis1=1, axis2=2).T * shares + ridge).mean(axis=1)
-        missed = missed_curvature(believed, point.diagonal)
+        missed = missed_curvature(believed, point.diagonal) + self.damping
 
         def factorise(k: int) -> Cholesky:
             half = halves[0] * shares[k] if alike else halves[k]

@@ -138,6 +138,15 @@ def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Res
         theta = objective.theta(objective.held)
         return Result(replace(point, theta=theta), np.zeros_like(theta), Status.STOPPED, steps)
     result = quasi_newton(objective, point, goal, best).after(steps)
+    for _ in range(
+        int(min(costs.hessian(costs.rows) / 30, 20))
+    ):  # fresh starts that cost less than one Hessian
+        if result.status is not Status.STOPPED or result.steps >= budget:
+            break
+        best.damping = 1e-2 * result.point.value * data.scale**2
+        result = quasi_newton(objective, objective.at(result.theta, diagonal=True), goal, best).after(
+            result.steps
+        )
     if result.status is not Status.STOPPED or costs.hessian_fits:
         return result
     return _without_factorising(objective, result.theta, goal._replace(max_steps=_MAX_PASSES)).after(
