@@ -17,7 +17,8 @@ from logitkit.errors import (
 if TYPE_CHECKING:
     from logitkit import plots, textbook
     from logitkit.estimators import LogisticRegression, LogisticRegressionCV
-    from logitkit.fitting import Fit, PenaltyPath, fit, path
+    from logitkit.fitting import Fit, PenaltyPath, compare, fit, path
+    from logitkit.inference.formats import format_table
     from logitkit.model import Model
 
 __all__ = [
@@ -34,7 +35,9 @@ __all__ = [
     "OptionError",
     "PenaltyPath",
     "SeparationWarning",
+    "compare",
     "fit",
+    "format_table",
     "path",
     "plots",
     "textbook",
@@ -46,6 +49,8 @@ _HOMES = {
     "PenaltyPath": "fitting",
     "path": "fitting",
     "fit": "fitting",
+    "compare": "fitting",
+    "format_table": "inference.formats",
     "Model": "model",
     "LogisticRegression": "estimators",
     "LogisticRegressionCV": "estimators",

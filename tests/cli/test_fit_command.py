@@ -128,3 +128,20 @@ def test_malformed_bounds_are_explained(run, pair):
     status, _, err = run(LOANS, "default ~ age", "--bounds", pair)
     assert status == 1
     assert "NAME=LOW:HIGH" in err
+
+
+def test_tables_in_json_and_for_pasting(run):
+    formula, flags = (
+        "default ~ income + home",
+        ["--odds-ratios", "--anova", "--effects", "--importance", "--vif"],
+    )
+    fit = lk.fit(formula, LOANS, robust="HC3")
+    body = json.loads(run(LOANS, formula, "--robust", "HC3", "--json", *flags)[1])
+    for name in ("table", "odds_ratios", "anova", "effects", "importance", "vif"):
+        expected = getattr(fit, name)()
+        assert_allclose(pd.DataFrame(body[name])[expected.columns].astype(float), expected.astype(float))
+    printed = run(LOANS, formula, "--firth", "--interval", "profile", "--format", "csv")[1]
+    expected = lk.fit(formula, LOANS, firth=True).table("profile")
+    assert_allclose(pd.read_csv(io.StringIO(printed), index_col=0), expected)
+    assert "Variance inflation" in run(LOANS, formula, *flags)[1]
+    assert "one table" in run(LOANS, formula, *flags, "--format", "csv")[2]

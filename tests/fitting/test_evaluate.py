@@ -65,5 +65,5 @@ def test_unscored_rows_are_counted_and_unknown_labels_refused(loans):
 def test_odds_ratios_agree_with_statsmodels(loans):
     peer = smf.logit("y ~ home + age", loans.assign(y=(loans.default == "yes") * 1)).fit(disp=0)
     expected = np.column_stack([np.exp(peer.params), np.exp(peer.conf_int()), peer.pvalues])[1:]
-    assert_allclose(lk.fit("default ~ home + age", loans).odds_ratios(), expected, rtol=1e-6)
+    assert_allclose(lk.fit("default ~ home + age", loans).odds_ratios().iloc[1:, :4], expected, rtol=1e-6)
     assert list(lk.fit("home ~ age", loans, penalty=1).odds_ratios().index.unique("term")) == ["age"]

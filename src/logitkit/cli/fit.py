@@ -38,8 +38,12 @@ def fit(
     event: Event = None,
     reference: Reference = None,
     weights: Weights = None,
-    trials: Annotated[str | None, Option(metavar="COLUMN", help="Each row's trials. The outcome counts successes.")] = None,
-    offset: Annotated[str | None, Option(metavar="COLUMN", help="Log-odds to add with no coefficient.")] = None,
+    trials: Annotated[
+        str | None, Option(metavar="COLUMN", help="Each row's trials. The outcome counts successes.")
+    ] = None,
+    offset: Annotated[
+        str | None, Option(metavar="COLUMN", help="Log-odds to add with no coefficient.")
+    ] = None,
     robust: Annotated[str | None, Option(metavar="HC0|HC1|HC2|HC3", help="Robust errors.")] = None,
     cluster: Annotated[str | None, Option(metavar="COLUMN", help="Errors clustered by this column.")] = None,
     firth: Annotated[bool, Option("--firth", help="Firth's bias reduction.")] = False,
@@ -78,7 +82,9 @@ def fit(
     effects: Annotated[bool, Option("--effects", help="Show average marginal effects.")] = False,
     importance: Annotated[bool, Option("--importance", help="Show the variables by importance.")] = False,
     vif: Annotated[bool, Option("--vif", help="Show variance inflation factors.")] = False,
-    format: Annotated[str, Option(metavar="markdown|latex|csv", help="Print only the tables, in this form.")] = "text",
+    format: Annotated[
+        str, Option(metavar="markdown|latex|csv", help="Print only the tables, in this form.")
+    ] = "text",
     report: Annotated[
         str | None, Option(metavar="FILE", help="Also write a report as one HTML page.")
     ] = None,
@@ -97,7 +103,13 @@ def fit(
     from logitkit.model.files import checked_target, files_named
     from logitkit.tables import read_table
 
-    shown = {"odds_ratios": odds_ratios, "anova": anova, "effects": effects, "importance": importance, "vif": vif}
+    shown = {
+        "odds_ratios": odds_ratios,
+        "anova": anova,
+        "effects": effects,
+        "importance": importance,
+        "vif": vif,
+    }
     asked = [name for name, wanted in shown.items() if wanted]
     check_output(format, as_json, asked)
     if report is not None:

@@ -75,7 +75,7 @@ def separation_warning(
             f"by {listed or 'the intercept'}. "
             "Those estimates are infinite, and have no p-value or interval. The others are valid."
         )
-    mend = "A penalty" if infinite.ndim > 1 else "Firth's method, `firth=True`, or a penalty"
+    mend = "A penalty" if infinite.ndim > 1 else "Firth's method, `firth=True` (--firth), or a penalty"
     return SeparationWarning(f"{what} {mend} gives finite estimates.", columns)
 
 

@@ -57,7 +57,11 @@ def check_together(**options: Any) -> None:
 
 
 def check_two_classes(problem: Problem) -> None:
-    if len(problem.classes) > 2 and not problem.ordered and (problem.firth or problem.rows.offset is not None):
+    if (
+        len(problem.classes) > 2
+        and not problem.ordered
+        and (problem.firth or problem.rows.offset is not None)
+    ):
         option = "firth" if problem.firth else "offset"
         raise OptionError(
             f"`{option}` needs two classes, but {problem.outcome!r} has {len(problem.classes)}. "

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +11,12 @@ import numpy as np
 from logitkit.engine import linear_predictor
 from logitkit.errors import OptionError
 from logitkit.fitting.baselines import class_totals, grouped_constants, null_loss
+from logitkit.fitting.extras import extra_tables
+from logitkit.fitting.intervals import check_interval, profiled, usual_interval
 from logitkit.fitting.layout import Layout
+from logitkit.fitting.odds import odds_table
 from logitkit.fitting.paths import PenaltyPath
+from logitkit.fitting.plotted import plotted
 from logitkit.fitting.prepare import Choices, Problem
 from logitkit.fitting.questions import Questions
 from logitkit.fitting.shrinkage import Shrinkage
@@ -51,6 +55,7 @@ class Fit(Questions):
     ) -> None:
         self._choices = choices = choices or Choices(None, {}, None)
         self._files = files
+        self._profiles: dict[float, dict[str, np.ndarray]] = {}  # by level
         self._problem = problem
         self._solution = solution
         self._shrinkage = shrinkage
@@ -93,27 +98,24 @@ class Fit(Questions):
     def table(self, interval: str = "wald", level: float = 0.95) -> "pd.DataFrame":
         """Estimates with errors, tests and intervals, indexed by term, or by class and term.
 
+        `interval` is "wald" or "profile"; the latter also gives a Firth fit likelihood-ratio tests.
         An aliased term is NaN and a separated one is infinite. Penalised fits give estimates only.
         """
         import pandas as pd
 
-        if interval != "wald":
-            raise OptionError(f"`interval` must be 'wald', not {interval!r}.")
-        columns, index = self._estimates(level)[2], self._layout.labels()
+        columns, index = self._estimates(interval, level)[2], self._layout.labels()
         return pd.DataFrame(np.array([*columns.values()]).T, index=index, columns=list(columns), copy=False)
 
-    def odds_ratios(self, level: float = 0.95) -> "pd.DataFrame":
-        """`odds_ratio conf_low conf_high p_value` for each term but the intercept, by Wald's method.
+    def odds_ratios(self, interval: str = "wald", level: float = 0.95) -> "pd.DataFrame":
+        """`odds_ratio conf_low conf_high p_value n events` for each term but the intercept.
 
-        Penalised fits give the ratios only.
+        A factor's levels have counts, and follow a row for its reference. Penalised fits have no intervals.
         """
-        table = self.table(level=level).rename(columns={"estimate": "odds_ratio"})
-        table = table.iloc[: len(table) - len(self._problem.thresholds)]
-        if self._problem.intercept:
-            table = table[np.arange(len(table)) % (len(self._problem.names) + 1) > 0]
-        with np.errstate(over="ignore"):
-            ratios = np.exp(table.filter(["odds_ratio", "conf_low", "conf_high"]))
-        return ratios.assign(**table.filter(["p_value"]))
+        return odds_table(self._problem, self._layout, self.table(interval, level))
+
+    def summary(self, interval: str | None = None, level: float = 0.95) -> str:
+        """What printing the fit shows. By default a small Firth fit has profile intervals, others Wald's."""
+        return self._overview(interval, level).text()
 
     def evaluate(
         self,
@@ -123,15 +125,20 @@ class Fit(Questions):
         *,
         threshold: float | None = None,
         weights: Any = None,
+        offset: Any = None,
+        trials: Any = None,
     ) -> Evaluation:
         """Judge the predictions, as `Model.evaluate` does. With no data, on the training rows."""
         if data is not None:
-            result = self.model.evaluate(data, y, costs, threshold=threshold, weights=weights)
+            result = self.model.evaluate(
+                data, y, costs, threshold=threshold, weights=weights, offset=offset, trials=trials
+            )
             if not result.training and result.n == self._problem.usage.used:
                 result.training = result.has_rows_of(self.evaluate())
             return result
-        if weights is not None:
-            raise OptionError("`weights` needs data. The training rows keep the weights of the fit.")
+        for option, given in {"weights": weights, "offset": offset, "trials": trials}.items():
+            if given is not None:
+                raise OptionError(f"`{option}` needs data. The training rows keep the {option} of the fit.")
         rows, usage = self._problem.rows, self._problem.usage
         return Evaluation(
             rows.y,
@@ -159,12 +166,14 @@ class Fit(Questions):
         target = checked_target(path, inputs)
         unjudged = self.model.conditional and data is None
         evaluation = None if unjudged else self.evaluate(data, costs=costs)
-        write_text(target, page(self._overview(), evaluation, self._plots))
+        write_text(
+            target, page(self._overview(), evaluation, self._plots, list(extra_tables(self, self._problem)))
+        )
         return target
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, interval: str = "wald", level: float = 0.95) -> dict[str, Any]:
         """The fit as strict JSON data: NaN is None, and infinities are "Infinity" and "-Infinity"."""
-        classes, terms, columns = self._estimates()
+        classes, terms, columns = self._estimates(interval, level)
         keys = [{"class": c, "term": t} for c in classes for t in terms] or [{"term": t} for t in terms]
         values = zip(*[column.tolist() for column in columns.values()], strict=True)
         return {
@@ -173,6 +182,9 @@ class Fit(Questions):
             "classes": list(self.classes),
             "event": self.classes[1] if len(self.classes) == 2 else None,
             "penalty": self._shrinkage.to_dict() if self._shrinkage else None,
+            "errors": self._problem.errors,
+            "firth": self._problem.firth,
+            "interval": interval,
             "table": [
                 key | dict(zip(columns, map(strict_json, row), strict=True))
                 for key, row in zip(keys, values, strict=True)
@@ -182,7 +194,7 @@ class Fit(Questions):
         }
 
     def __repr__(self) -> str:
-        return self._overview().text()
+        return self.summary()
 
     def _repr_html_(self) -> str:
         from logitkit.report import fragment
@@ -193,11 +205,16 @@ class Fit(Questions):
         from logitkit.plots import Plots
 
         covariance = self._solution.covariance
-        return Plots(self.model, self._problem, covariance=covariance, table=self.table, evaluate=evaluate)
+        table = partial(self.table, usual_interval(self._problem))
+        return Plots(
+            *plotted(self.model, self._problem), covariance=covariance, table=table, evaluate=evaluate
+        )
 
-    def _overview(self) -> Overview:
+    def _overview(self, interval: str | None = None, level: float = 0.95) -> Overview:
+        problem, interval = self._problem, interval or usual_interval(self._problem)
+        estimates = self._estimates(interval, level)
         return summary(
-            self._problem, self._totals, self._shrinkage, self.warnings, self._estimates(), self.stats
+            problem, self._totals, self._shrinkage, self.warnings, estimates, self.stats, interval, level
         )
 
     @cached_property
@@ -209,10 +226,18 @@ class Fit(Questions):
     def _layout(self) -> Layout:
         return Layout.of(self._problem, baseline=not self._shrinkage)
 
-    def _estimates(self, level: float = 0.95) -> tuple[list[Any], list[str], dict[str, np.ndarray]]:
+    def _estimates(
+        self, interval: str = "wald", level: float = 0.95
+    ) -> tuple[list[Any], list[str], dict[str, np.ndarray]]:
         """The classes shown (none for a binary fit), the terms, and the table's columns, class by class."""
         solution, (classes, terms, entries) = self._solution, self._layout
+        check_interval(interval, self._problem, solution)
         estimate = self._layout.estimates(solution)
         if solution.covariance is None:
             return classes, terms, {"estimate": estimate}
-        return classes, terms, wald(estimate, solution.covariance.diagonal()[entries], level)
+        columns = wald(estimate, solution.covariance.diagonal()[entries], level)
+        if interval == "profile":
+            if level not in self._profiles:
+                self._profiles[level] = profiled(self._problem, solution, entries, estimate, level)
+            columns |= self._profiles[level]
+        return classes, terms, columns

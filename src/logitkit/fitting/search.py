@@ -13,6 +13,7 @@ from logitkit.fitting.prepare import Problem
 from logitkit.fitting.progress import progress
 from logitkit.fitting.splits import deal
 from logitkit.sources import Memory
+from logitkit.sources.rows import split_shares
 
 _EXTENSIONS, _EXTENSION = 3, 100.0  # so a grid grows by a factor of a million at most
 _FLAT = 1e-7  # a smaller change of the loss is the solver's tolerance
@@ -38,8 +39,15 @@ class Search:
     def __post_init__(self) -> None:
         rows, classes, used = self.problem.rows, len(self.problem.classes), self.dealt >= 0
         self.count = int(self.dealt.max()) + 1
-        cells = self.dealt[used].astype(np.intp) * classes + rows.y[used]
-        weights = None if rows.weights is None else rows.weights[used]
+        dealt, y, weights = (
+            self.dealt[used],
+            rows.y[used],
+            None if rows.weights is None else rows.weights[used],
+        )
+        origin = np.arange(len(y))
+        if y.dtype.kind == "f":
+            origin, y, weights = split_shares(y, weights)
+        cells = dealt[origin].astype(np.intp) * classes + y
         held = np.bincount(cells, weights, self.count * classes).reshape(self.count, classes)
         known = np.count_nonzero(held, axis=0) > (held > 0)
         shares, scored = 1 - held.sum(axis=1) / held.sum(), (held * known).sum(axis=1)
@@ -50,9 +58,8 @@ class Search:
                 "No fold can be scored, since each class lies within one fold. "
                 "Give more rows or finer `groups`, or give the penalty as a number."
             )
-        self.unscored = int(np.count_nonzero(used)) - int(
-            np.bincount(cells, minlength=held.size).reshape(held.shape)[usable][known[usable]].sum()
-        )
+        scorable = known & np.isin(np.arange(self.count), usable)[:, None]
+        self.unscored = len(np.unique(origin[~scorable.ravel()[cells]]))
         self.penalties, self.losses = np.empty(0), np.empty((len(self.folds), 0))
 
     @property
@@ -86,7 +93,7 @@ class Search:
                     penalty=self.penalty,
                     progress=tick,
                 )
-                scored = np.flatnonzero(held & fold.known[problem.rows.y])
+                scored = np.flatnonzero(held if fold.known.all() else held & fold.known[problem.rows.y])
                 scores.append(losses(subset(problem.rows, scored), classes, solutions))
                 stopped = [w for s in solutions for w in s.warnings if isinstance(w, ConvergenceWarning)]
                 if stopped and not self.warnings:

@@ -23,6 +23,7 @@ def deal(problem: Problem, count: int | None, seed: int) -> np.ndarray:
     rows = problem.rows
     used = np.arange(len(rows)) if rows.weights is None else np.flatnonzero(rows.weights)
     y = rows.y[used]
+    y = np.ceil(3 * y).astype(np.intp) if y.dtype.kind == "f" else y  # shares of successes, in bands
     rarity = np.bincount(y).argsort(kind="stable").argsort()[y]
     if problem.groups is None:
         unit, strata = np.arange(len(used)), rarity

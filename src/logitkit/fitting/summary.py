@@ -65,6 +65,8 @@ def _modelled(problem: Problem, shrinkage: Shrinkage | None) -> Iterator[str]:
     )
     if problem.paired:
         yield from described(problem)
+    elif problem.trials is not None:
+        yield f"Modelling P(success), where {outcome} counts the successes among each row's trials."
     elif len(classes) == 2:
         yield f"Modelling P({outcome} = {classes[1]}), against {outcome} = {classes[0]}."
     elif shrinkage:
@@ -125,7 +127,7 @@ def _methods(problem: Problem, interval: str) -> Iterator[str]:
     if problem.firth and interval == "profile":
         yield "Firth's bias reduction. Intervals, z and p-values come from the penalised profile likelihood."
     elif problem.firth:
-        yield "Firth's bias reduction, with Wald intervals. Profile intervals are better where events are few."
+        yield "Firth's bias reduction, with Wald intervals. Profile ones are better if events are few."
     elif interval == "profile":
         yield "Intervals come from the profile likelihood; z and p-values are Wald's."
 

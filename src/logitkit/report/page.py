@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -24,7 +24,9 @@ def fragment(overview: Overview) -> str:
     return _templates().get_template("notebook.html").render(fit=overview)
 
 
-def page(overview: Overview, evaluation: Evaluation | None, plots: Callable[..., Plots]) -> str:
+def page(
+    overview: Overview, evaluation: Evaluation | None, plots: Callable[..., Plots], tables: Sequence[Any] = ()
+) -> str:
     """`plots(evaluate=...)` gives the fit's plots. None of those used here marks single rows."""
     slider, coarse = None, evaluation
     if evaluation and len(evaluation.classes) == 2:
@@ -49,6 +51,7 @@ def page(overview: Overview, evaluation: Evaluation | None, plots: Callable[...,
             words=wording,
             odds=_odds(plot, overview, classes),
             figures=figures,
+            tables=tables,
             slider=slider,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -1,0 +1,36 @@
+"""The tables that a report adds to the estimates, where they are valid and quick to find."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from logitkit.errors import OptionError
+from logitkit.fitting.intervals import usual_interval
+from logitkit.fitting.prepare import Problem
+from logitkit.fitting.summary import MAX_LINES
+from logitkit.inference.formats import TITLES, cells
+
+if TYPE_CHECKING:
+    from logitkit.fitting.result import Fit
+
+_QUICK = 2e9  # rows x coefficients cubed, which is about what a refit for each term costs
+_NOTES = {
+    "odds_ratios": "A reference level has a ratio of 1. Counts are weighted if the fit is.",
+    "anova": "Each term is tested given all the others that do not contain it.",
+    "effects": "The mean change in probability for one more unit of a number, or against a baseline level.",
+    "importance": "What the fit loses without each variable, whatever its units.",
+    "vif": "The last column is the factor by which overlap with other terms widens a term's errors.",
+}
+
+
+def extra_tables(fit: "Fit", problem: Problem) -> Iterator[tuple[str, str, list[list[str]]]]:
+    """Each table's title, its meaning and its cells."""
+    size = (len(problem.names) + 1) * (len(problem.classes) - 1)
+    quick = size <= 100 and len(problem.rows) * size**3 <= _QUICK / (30 if problem.firth else 1)
+    for name in _NOTES if quick else ["odds_ratios"] * (size <= MAX_LINES):
+        with suppress(OptionError):  # this kind of fit has no such table
+            table = (
+                fit.odds_ratios(usual_interval(problem)) if name == "odds_ratios" else getattr(fit, name)()
+            )
+            if len(table):
+                yield TITLES[name], _NOTES[name], cells(table)

@@ -1,0 +1,57 @@
+"""Profile-likelihood intervals in a table of estimates."""
+
+import math
+
+import numpy as np
+
+from logitkit.engine import Solution
+from logitkit.engine.peak import Peak
+from logitkit.engine.restricted import least_within
+from logitkit.errors import OptionError
+from logitkit.fitting.prepare import Problem
+
+_QUICK = 2e7  # rows x coefficients cubed, for which profiling takes a moment
+
+
+def usual_interval(problem: Problem) -> str:
+    """For a summary. Wald's intervals are poor on just the data that calls for Firth's method."""
+    width = len(problem.names) + 1
+    return "profile" if problem.firth and width <= 30 and len(problem.rows) * width**3 <= _QUICK else "wald"
+
+
+def check_interval(interval: str, problem: Problem, solution: Solution) -> None:
+    if not (isinstance(interval, str) and interval in ("wald", "profile")):
+        raise OptionError(f"`interval` must be 'wald' or 'profile', not {interval!r}.")
+    if interval == "profile" and problem.errors:
+        raise OptionError(
+            "Profile intervals trust the likelihood, which `robust` and `cluster` do not. "
+            "Let `interval` be 'wald', or fit with neither."
+        )
+    if interval == "profile" and solution.peak is None:
+        raise OptionError("A penalised or bounded fit has no profile intervals. Leave out `interval`.")
+
+
+def profiled(
+    problem: Problem, solution: Solution, entries: np.ndarray, estimate: np.ndarray, level: float
+) -> dict[str, np.ndarray]:
+    """The columns that take the place of Wald's. A Firth fit gets the tests that match its intervals."""
+    assert solution.peak
+    low, high = solution.peak.profile(float(level), entries)
+    columns = {"conf_low": low, "conf_high": high}
+    if problem.firth:
+        assert isinstance(solution.peak, Peak)
+        roots = np.sqrt(np.clip([_ratio_statistic(solution.peak, k) for k in entries.tolist()], 0, None))
+        columns["statistic"] = np.copysign(roots, estimate)
+        columns["p_value"] = np.array([math.erfc(root / math.sqrt(2)) for root in roots.tolist()])
+    return columns
+
+
+def _ratio_statistic(peak: Peak, place: int) -> float:
+    """Twice the rise of the whole model's objective when one coefficient is held at zero."""
+    if peak.unknown[place]:
+        return math.nan
+    span = np.eye(len(peak.unknown))
+    if place == 0:  # the intercept at the data's own zero, which is not the centre
+        span[0, 1:] = peak.data.center
+    free = peak.likelihood.theta(np.arange(len(span)))
+    return 2 * (least_within(peak, span[:, free[free != place]]) - peak.point.value)
