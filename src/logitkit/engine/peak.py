@@ -1,6 +1,6 @@
-"""What can be asked of an unpenalised fit afterwards: other errors, profile intervals, and each row's leverage."""
+"""What can be asked of an unpenalised fit afterwards: other errors, profile intervals, leverage."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from statistics import NormalDist
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood, gram_blocks
+from logitkit.engine.null_space import null_space
+from logitkit.engine.separation import _EXCLUDED, _ruled_out
 from logitkit.families import Family, Terms
 from logitkit.kernels.threads import serial_blas
 from logitkit.matrix import Matrix
@@ -27,6 +29,7 @@ class Peak:
     objective: Objective  # what was minimised
     point: Point  # the optimum, with the information
     unknown: np.ndarray  # shaped like the coefficients
+    _origins: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)  # of reported covariances
 
     @cached_property
     def _inverse(self) -> np.ndarray:
@@ -41,7 +44,7 @@ class Peak:
         likelihood, power = self.likelihood, _LEVERAGE_POWERS[kind]
         inverse = likelihood.spread_square(self._inverse) if power else None
         with serial_blas, np.errstate(all="ignore"):
-            task = partial(_score_products, likelihood.family, self._coef, inverse, power, rows_are_counts)
+            task = partial(_score_products, likelihood.family, self.coef, inverse, power, rows_are_counts)
             (meat,) = likelihood.source.sum(task)
         count = self.data.totals.sum() if rows_are_counts else self.data.counted
         return self._sandwich(
@@ -50,13 +53,13 @@ class Peak:
 
     def clustered(self, count: int) -> np.ndarray:
         """The sandwich over the rows' `groups`, numbered from 0 up to `count`, times count / (count - 1)."""
-        size, step = self._coef.size, max(_GROUP_SUMS // self._coef.size, 1)
+        size, step = self.coef.size, max(_GROUP_SUMS // self.coef.size, 1)
         meat = np.zeros((size, size))
         with serial_blas:
             for first in range(0, count, step):
                 groups = range(first, min(first + step, count))
                 (sums,) = self.likelihood.source.sum(
-                    partial(_group_scores, self.likelihood.family, self._coef, groups)
+                    partial(_group_scores, self.likelihood.family, self.coef, groups)
                 )
                 meat += sums.T @ sums
         return self._sandwich(meat * count / (count - 1))
@@ -68,12 +71,12 @@ class Peak:
         ends = np.full((2, len(places)), np.nan)
         with serial_blas, np.errstate(all="ignore"):
             for k, place in enumerate(places.tolist()):
-                c = np.zeros(self._coef.shape)
+                c = np.zeros(self.coef.shape)
                 c.flat[place] = 1.0
                 c[1:] -= np.multiply.outer(self.data.center, c[0])
                 free = self.likelihood.theta(c)
                 if free.any() and not self.unknown.flat[place]:
-                    held = float(np.vdot(c, self._coef) - free @ self.point.theta)
+                    held = float(np.vdot(c, self.coef) - free @ self.point.theta)
                     for end, sign in enumerate((-1, 1)):
                         found = profile_end(self.objective, self.point, self._inverse, sign * free, rise)
                         ends[end, k] = held + sign * found
@@ -84,11 +87,35 @@ class Peak:
         inverse = self.likelihood.spread_square(self._inverse)
         with serial_blas:
             return np.concatenate(
-                self.likelihood.source.map(partial(_leverages, self.likelihood.family, self._coef, inverse))
+                self.likelihood.source.map(partial(_leverages, self.likelihood.family, self.coef, inverse))
             )
 
+    def centered(self, reported: np.ndarray | None = None) -> np.ndarray:
+        """The covariance of the flat `coef` behind one that was reported; by default the model's own.
+
+        It has no NaN, so it also serves for finite combinations of infinite estimates.
+        """
+        found = (origin for shown, origin in self._origins if shown is reported)
+        return self.likelihood.spread_square(self._inverse if reported is None else next(found))
+
+    def open_direction(self, dropped: np.ndarray) -> np.ndarray:
+        """One that moves all that the rows leave undetermined, with the `dropped` columns held at zero."""
+        free = np.ones(self.unknown.shape, bool)
+        free[dropped] = False
+        if free.ndim == 2:
+            free[:, 0] = False
+        whole = replace(self.likelihood, free=np.flatnonzero(free))
+        with serial_blas, np.errstate(all="ignore"):
+            space = null_space(self.data, whole, partial(_ruled_out, whole.family, ()))
+        return whole.spread(space.any_direction())
+
+    def exclusions(self) -> np.ndarray:
+        """For each row, the huge offset that rules out what separation does, or zero."""
+        return np.concatenate(self.likelihood.source.map(partial(_exclusions, self.likelihood.family)))
+
     @property
-    def _coef(self) -> np.ndarray:
+    def coef(self) -> np.ndarray:
+        """For the centred columns, and not pushed along any separating direction."""
         return self.likelihood.coef(self.point.theta)
 
     @property
@@ -105,7 +132,14 @@ class Peak:
             full = self.data.uncentered(full.reshape(size, -1)).reshape(total, total).T
         unknown = self.unknown.ravel()
         full[unknown] = full[:, unknown] = np.nan
-        return full if total == size else full[self._by_class[:, None], self._by_class]
+        full = full if total == size else full[self._by_class[:, None], self._by_class]
+        self._origins.append((full, covariance))
+        return full
+
+
+def _exclusions(family: Family, part: Rows) -> np.ndarray:
+    offset = np.zeros((len(part), *family.outputs)) if part.offset is None else part.offset
+    return np.where(np.abs(offset) > _EXCLUDED / 2, np.copysign(_EXCLUDED, offset), 0.0)
 
 
 def _leverage(X: Matrix, terms: Terms, inverse: np.ndarray) -> np.ndarray:
@@ -139,7 +173,7 @@ def _score_products(
             factor = factor / np.maximum(1 - _leverage(block.X, terms, inverse) / copies, 1e-12) ** power
         if not pairs:
             block.X.add_half_gram(terms.residual**2 * factor, halves[0])
-        # Residuals sum to zero over the classes, so their products make up a sum over pairs, as the Hessian does.
+        # Residuals sum to zero over the classes, so their products are a sum over pairs, like the Hessian.
         for half, (a, b) in zip(halves, pairs, strict=False):
             product = -terms.residual[:, a] * terms.residual[:, b] * factor
             block.X.add_half_gram(product.clip(0), half)

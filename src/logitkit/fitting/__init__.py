@@ -2,6 +2,7 @@
 
 from logitkit.fitting.front import fit, path
 from logitkit.fitting.paths import PenaltyPath
+from logitkit.fitting.questions import compare
 from logitkit.fitting.result import Fit
 
-__all__ = ["Fit", "PenaltyPath", "fit", "path"]
+__all__ = ["Fit", "PenaltyPath", "compare", "fit", "path"]

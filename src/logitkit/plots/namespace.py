@@ -9,7 +9,7 @@ import numpy as np
 from logitkit.errors import OptionError
 from logitkit.inference.evaluation import Evaluation
 from logitkit.model import Model
-from logitkit.plots import boundary, evaluation, odds, sigmoid, surfaces
+from logitkit.plots import boundary, evaluation, odds, residuals, sigmoid, surfaces
 from logitkit.plots.space import Space, Training
 
 if TYPE_CHECKING:
@@ -63,6 +63,12 @@ class Plots:
         """Each term's odds ratio and interval. Of more than `top`, the clearest."""
         table = self._table(level=level) if self._table else None
         return odds.draw(self._model, odds.estimates(self._model, self._problem, table), level, top, ax)
+
+    def residuals(
+        self, variable: Name = None, *, bins: int | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Mean residuals in bins of the prediction, or of a variable, with the band that chance allows."""
+        return residuals.draw(self._space, variable, bins, ax)
 
     def roc(self, data: Any = None, *, ax: "Axes | None" = None) -> "Axes":
         """The ROC curve on `data`, or on the training rows."""

@@ -1,0 +1,37 @@
+"""The best of a fit's objective when its coefficients are kept to a subspace."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitkit.engine.firth import _Information
+from logitkit.engine.peak import Peak
+from logitkit.kernels.threads import serial_blas
+from logitkit.solvers import Goal, Objective, Point, Status, quasi_newton
+
+
+@dataclass
+class _Within:
+    objective: Objective
+    basis: np.ndarray
+
+    def at(self, theta: np.ndarray, *, diagonal: bool = False, hessian: bool = False) -> Point:
+        point = self.objective.at(self.basis @ theta, hessian=True)
+        assert point.hessian is not None
+        curvature = self.basis.T @ point.hessian @ self.basis
+        return Point(
+            theta, point.value, point.gradient @ self.basis, diagonal=curvature.diagonal(), hessian=curvature
+        )
+
+
+def least_within(peak: Peak, span: np.ndarray) -> float:
+    """For two classes. The columns of `span` are centred coefficients. NaN if the least is not found."""
+    objective = _Within(peak.objective, span[peak.likelihood.theta(np.arange(len(span)))])
+    with serial_blas, np.errstate(all="ignore"):
+        point = objective.at(np.zeros(span.shape[1]))
+        if not span.shape[1]:
+            return point.value
+        goal = Goal(absolute=1e-14 * peak.data.counted, ceiling=math.inf, max_steps=500)
+        result = quasi_newton(objective, point, goal, _Information())
+    return result.point.value if result.status is Status.CONVERGED else math.nan

@@ -1,0 +1,144 @@
+"""Mean probabilities over the training rows, their slopes, and the gradients of both in the coefficients."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from logitkit.engine import linear_predictor, probabilities
+from logitkit.inference.estimates import Estimates, Limits, row_blocks
+from logitkit.matrix import Matrix
+from logitkit.sources import Rows
+
+
+class Piece(NamedTuple):
+    """Some columns of the matrix. A single row stands for all the rows, which spares encoding them."""
+
+    X: Matrix
+    places: np.ndarray  # among the coefficients, starting with the intercept's
+
+    def times(self, coef: np.ndarray) -> np.ndarray:
+        """With no intercept."""
+        own = coef[self.places]
+        own[0] = 0.0
+        return linear_predictor(self.X, own)
+
+    def add_transposed(self, r: np.ndarray, out: np.ndarray) -> None:
+        summed = r.sum(axis=0, keepdims=True) if self.X.shape[0] == 1 else r
+        out[self.places[1:]] += _transposed(self.X, summed)[1:]
+
+
+class Effect(NamedTuple):
+    """For the event, or for each of several classes."""
+
+    estimate: np.ndarray
+    variance: np.ndarray
+
+
+class Margins:
+    def __init__(self, rows: Rows, estimates: Estimates, limits: Limits | None) -> None:
+        self._X, self._estimates, self._limits = rows.X.centered(estimates.center), estimates, limits
+        self._offset = 0.0 if rows.offset is None else rows.offset
+        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        self._shares = weights / weights.sum()
+        self._outputs = estimates.coef[0].size
+
+    @property
+    def unknown(self) -> Effect:
+        return Effect(*np.full((2, self._outputs), np.nan))
+
+    def changes(self, places: np.ndarray, settings: Iterable[Matrix]) -> Iterator[Effect]:
+        """The mean change in probability from the first setting of the columns at `places` to each other."""
+        estimates, limits = self._estimates, self._limits
+        others = np.setdiff1d(np.arange(len(estimates.coef)), places[1:])
+        rest = Piece(self._X.columns(others[1:] - 1), others)
+        fixed = rest.times(estimates.coef) + estimates.coef[0] + self._offset
+        drift = 0.0 if estimates.probe is None else rest.times(estimates.probe) + estimates.probe[0]
+        first, moved, keys, offsets = None, None, np.zeros(1), np.zeros(1)
+        for X in settings:
+            piece = Piece(X.centered(estimates.center[places[1:] - 1]), places)
+            if limits and estimates.probe is not None:
+                before, moved = moved, piece.times(estimates.probe)
+                if before is None or not np.array_equal(before, moved):
+                    keys = limits.keys(drift + moved)
+                    offsets = limits.offsets(keys)
+            z = fixed + piece.times(estimates.coef) + offsets
+            mean, gradients = self._mean(z, rest, piece)
+            if first is None:
+                first = mean, gradients, keys
+                continue
+            variance = np.array([estimates.variance(g) for g in gradients - first[1]])
+            if limits and np.abs(keys - first[2]).max() > limits.rounding:
+                variance[:] = np.nan  # the change leans on an infinite estimate
+            yield Effect(mean - first[0], variance)
+
+    def slope(self, pieces: list[Piece]) -> Effect:
+        """The mean derivative of the probability, where the pieces add up to that of the matrix."""
+        estimates, p, shares = self._estimates, self._fitted, self._shares
+        d = np.asarray(sum(piece.times(estimates.coef) for piece in pieces))
+        if not np.isfinite(d).all():
+            return self.unknown
+        estimate, variance = self.unknown
+        for k, first in enumerate(self._first_derivatives):
+            estimate[k] = (first * d).sum()
+            if p.ndim == 2:
+                spread = d - (p * d).sum(axis=1, keepdims=True)
+                second = first * spread[:, [k]] - (shares * p[:, k])[:, None] * p * spread
+                gradient = _transposed(self._X, second)
+            else:
+                gradient = d * self._bend if len(d) == 1 else _transposed(self._X, first * (1 - 2 * p) * d)
+            for piece in pieces:
+                piece.add_transposed(first, gradient)
+            variance[k] = estimates.variance(gradient)
+        if self._limits and estimates.probe is not None:
+            drift = np.asarray(sum(piece.times(estimates.probe) for piece in pieces))
+            assert estimates.scale is not None
+            unit = max(float(np.abs(piece.times(1 / estimates.scale)).max()) for piece in pieces)
+            if np.abs(drift).max() > (rounding := estimates.rounding * unit):
+                # It has a limit only if the infinite slopes are all in rows that have stopped moving.
+                pull = np.array([np.abs(first * drift).sum() for first in self._first_derivatives])
+                estimate[(pull > rounding) | (estimate == 0)], variance[:] = np.nan, np.nan
+        return Effect(estimate, variance)
+
+    def _mean(self, z: np.ndarray, rest: Piece, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+        gradients = np.zeros((self._outputs, *self._estimates.coef.shape))
+        if np.isnan(z).any():
+            return self.unknown.estimate, gradients
+        p = probabilities(z)
+        if self._estimates.covariance is not None:
+            for gradient, first in zip(gradients, self._derivatives(p), strict=True):
+                gradient[rest.places] = _transposed(rest.X, first)
+                piece.add_transposed(first, gradient)
+        return np.atleast_1d(np.einsum("i,i...", self._shares, p)), gradients
+
+    def _derivatives(self, p: np.ndarray) -> Iterator[np.ndarray]:
+        """Of each class's mean probability, in each row's scores."""
+        if p.ndim == 1:
+            yield self._shares * p * (1 - p)
+            return
+        for k, own in enumerate(np.eye(p.shape[1])):
+            yield (self._shares * p[:, k])[:, None] * (own - p)
+
+    @cached_property
+    def _fitted(self) -> np.ndarray:
+        z = linear_predictor(self._X, self._estimates.coef) + self._offset
+        if self._limits and self._estimates.probe is not None:
+            z += self._limits.offsets(self._limits.keys(linear_predictor(self._X, self._estimates.probe)))
+        return probabilities(z)
+
+    @property
+    def _first_derivatives(self) -> Iterator[np.ndarray]:
+        return self._derivatives(self._fitted)
+
+    @cached_property
+    def _bend(self) -> np.ndarray:
+        """Shared by all variables of a binary fit whose slope is the same in every row."""
+        return _transposed(self._X, next(self._first_derivatives) * (1 - 2 * self._fitted))
+
+
+def _transposed(X: Matrix, r: np.ndarray) -> np.ndarray:
+    out = np.zeros((X.shape[1] + 1, *r.shape[1:]))
+    for rows, block in row_blocks(X):
+        block.add_transposed(np.ascontiguousarray(r[rows]), out)
+    return out
