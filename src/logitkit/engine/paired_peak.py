@@ -64,7 +64,7 @@ class PairedPeak:
         return self._slopes @ self.summit.objective.full(self.summit.result.theta)
 
     def centered(self, reported: np.ndarray | None = None) -> np.ndarray:
-        """The covariance of `coef` behind one that was reported; by default the model's own. It has no NaN."""
+        """The covariance of `coef` behind one that was reported; by default the model's own."""
         found = (origin for shown, origin in self._origins if shown is reported)
         free = self._slopes[:, self.summit.objective.free]
         return free @ (self._inverse if reported is None else next(found)) @ free.T

@@ -1,6 +1,6 @@
 """Conditional logit: which rows of a stratum are its cases, given how many are."""
 
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ class Conditional(Paired):
 
     def sums(self, theta: np.ndarray, hessian: bool) -> Sums:
         parts = parallel_map(partial(self._sums, self._predictor(theta), hessian), self.parts)
-        loss, gradient, square = (sum(terms) for terms in zip(*parts, strict=True))
+        loss, gradient, square = (reduce(np.add, terms) for terms in zip(*parts, strict=True))
         return loss, gradient, square if hessian else None
 
     def scores(self, theta: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
@@ -76,7 +76,7 @@ class Conditional(Paired):
         return Twin(Rows(from_array(differences), y, offset=offset), limit)
 
     def _closest_pairs(self, theta: np.ndarray) -> np.ndarray:
-        """Each case with the highest control and each control with the lowest case, as case x rows + control."""
+        """Each case with the top control, each control with the bottom case, as case x rows + control."""
         (first, rows, _, _), each, is_case = self.strata.T, np.arange(len(self.y)), self.y > 0
         ranked = np.lexsort((self._predictor(theta), is_case, self.codes))
         border = np.repeat(first + rows - np.add.reduceat(is_case, first, dtype=np.intp), rows)

@@ -1,4 +1,4 @@
-"""Likelihoods that rise as each of a set of pairs moves apart: a row and a cut point, or a case and a control.
+"""Likelihoods that rise as pairs move apart: a row and a cut point, or a case and a control.
 
 The pairs make a binary problem, the twin. It has other estimates, but the same aliasing and separation.
 """

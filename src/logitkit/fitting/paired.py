@@ -31,8 +31,8 @@ def ordered(problem: Problem, order: Any) -> Problem:
     if -1 in ranks:
         row = int((rows.y == ranks.index(-1)).argmax())
         raise OptionError(
-            f"The outcome {problem.outcome!r} is {listing([classes[rows.y[row]]])} in {_place(problem, row)}, "
-            f"but `order` has only {listing(order)}. Add the label to `order`, or correct it."
+            f"The outcome {problem.outcome!r} is {listing([classes[rows.y[row]]])} in "
+            f"{_place(problem, row)}, but `order` has only {listing(order)}. Add the label, or correct it."
         )
     rising = np.argsort(ranks)
     rows = rows.changed(y=np.argsort(rising).astype(rows.y.dtype)[rows.y])
