@@ -35,7 +35,8 @@ def test_rows_agree_with_r(shared, number):
     fit, data, want = reference(shared, number)
     rows = fit.diagnostics().head(10)
     assert rows.index.tolist() == want["rows"]
-    for ours, key in zip(rows, ["fitted", "link", "resid_deviance", "resid_pearson", "hat", "cooks"], strict=True):
+    keys = ["fitted", "link", "resid_deviance", "resid_pearson", "hat", "cooks"]
+    for ours, key in zip(rows, keys, strict=True):
         assert_allclose(rows[ours], want[key], rtol=1e-8)
     new = fit.predict_interval(data.iloc[want["rows"]])
     assert_allclose(new.link_std_error, want["link_se"], rtol=1e-8)
@@ -265,10 +266,10 @@ def test_ordinal_and_conditional_fits(d, outcome, options):
     assert_allclose([t.statistic["u"] for t in tests], 2 * (big.stats.loglik - small.stats.loglik))
     assert_allclose(big.contrast({"u": 1}, {"u": 0}).iloc[0, :6], big.table().loc["u"])
     assert_allclose(big.vif().gvif["g"], big.vif().gvif["u"])
-    with pytest.raises(lk.OptionError, match="`order` or `strata`"):
+    with pytest.raises(lk.OptionError, match=r"differ in `(order|strata)`"):
         lk.compare(lk.fit(f"{outcome} ~ g", d), big)
     for ask in (big.effects, big.diagnostics, lambda: big.predict_interval(d)):
-        with pytest.raises(lk.OptionError, match=r"ordinal|conditional"):
+        with pytest.raises(lk.OptionError, match="binary and multinomial"):
             ask()
     small, big = (lk.fit(f"{outcome} ~ {terms}", d, cluster="id", **options) for terms in ("g", "g + u"))
     tests = [big.anova(), lk.compare(small, big)]
@@ -280,3 +281,19 @@ def test_a_sandwich_that_saw_no_spread_gives_no_error(d):
     assert fit.effects().std_error.isna().all()
     assert fit.anova().p_value.isna().all()
     assert fit.predict_interval(d).link_std_error.isna().all()
+
+
+def test_trials_and_offsets_count_as_their_rows(d):
+    d = d.assign(wins=d.y * (d.k - 1) + d.flag)
+    long = pd.concat([d.assign(y=1, w=d.wins), d.assign(y=0, w=d.k - d.wins)])
+    grouped = lk.fit("wins ~ x * g", d, trials="k", offset="u")
+    spread = lk.fit("y ~ x * g", long, weights="w", offset="u")
+    assert_allclose(grouped.effects(), spread.effects(), rtol=1e-7)
+    assert_allclose(grouped.anova(), spread.anova(), rtol=1e-7)
+    change = grouped.predict(d.assign(g="b")) - grouped.predict(d.assign(g="a"))
+    assert_allclose(grouped.effects().estimate["g[T.b]"], np.average(change, weights=d.k))
+
+
+def test_rows_that_cannot_be_scored_get_no_interval(d):
+    table = lk.fit("y ~ x + g", d).predict_interval({"x": [1, np.nan, 1], "g": ["a", "a", "new"]})
+    assert table.isna().sum(axis=1).tolist() == [0, 5, 5]

@@ -52,8 +52,6 @@ class Tester:
         """Test a smaller fit of the same rows."""
         big, rows = self._problem, self._problem.rows
         _require_same_rows(problem, big)
-        if problem.ordered != big.ordered or not np.array_equal(problem.strata, big.strata):  # type: ignore[arg-type]
-            raise OptionError("The fits differ in `order` or `strata`. Fit both in the same way.")
         if problem.firth != big.firth or (problem.errors and not big.errors):
             option = "`firth`" if problem.firth != big.firth else "`robust` or `cluster`"
             raise OptionError(f"Only one of the fits has {option}. Fit both in the same way.")
@@ -77,7 +75,7 @@ class Tester:
             )
         if big.errors:
             scale = data.scale[outer, None]
-            across = np.zeros((len(self._solution.coef), len(outer) - span.shape[1]))
+            across = np.zeros((len(span), len(outer) - span.shape[1]))
             across[outer] = np.linalg.qr(span[outer] * scale, mode="complete").Q[:, span.shape[1] :] * scale
             return self._chi_square(across)
         if big.firth:
@@ -121,7 +119,7 @@ class Tester:
 
     def _chi_square(self, weights: np.ndarray) -> Test:
         """Each column of `weights` gives a hypothesis for every class but the baseline."""
-        classes = 2 if self._problem.paired else len(self._problem.classes)
+        classes = len(self._problem.classes)
         hypotheses = np.kron(weights.T, np.eye(classes)[1:]) if self._solution.coef.ndim == 2 else weights.T
         return len(hypotheses), self._estimates.chi_square(hypotheses)
 
@@ -155,7 +153,7 @@ def _require_same_rows(small: Problem, big: Problem) -> None:
         raise OptionError("The models differ in `strata`. Fit both with the same.")
     codes = np.array(positions(small.classes, big.classes))
     # The choice of baseline class changes no likelihood, unless there is an offset.
-    recoded = a.y.dtype.kind != "f" and a.offset is None and not big.ordered and codes.min() >= 0
+    recoded = a.y.dtype.kind != "f" and a.offset is None and codes.min() >= 0
     if len(small.classes) != len(big.classes) or not np.array_equal(codes[a.y] if recoded else a.y, b.y):
         outcomes = listing(list(dict.fromkeys([small.outcome, big.outcome])))
         raise DataError(

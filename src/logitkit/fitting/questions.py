@@ -74,7 +74,6 @@ class Questions:
         The index is the row's position in the data, from 0. Penalised fits lack the last two columns.
         """
         self._refuse_paired("diagnostics")
-        self._refuse_paired("diagnostics")
         problem, peak = self._problem, self._solution.peak
         data = problem.rows.changed(X=problem.rows.X.centered(self._centered.center))
         z = linear_predictor(data.X, self._centered.coef) + (0.0 if data.offset is None else data.offset)
@@ -92,7 +91,6 @@ class Questions:
         For a number, the mean derivative; for a factor or boolean, the mean change from the baseline.
         Each goes through every term that reads the column. Penalised fits give estimates only.
         """
-        self._refuse_paired("effects")
         self._refuse_paired("effects")
         problem, margins = self._problem, Margins(self._problem.rows, self._centered, self._limits)
         if problem.design and problem.frame:
@@ -131,13 +129,8 @@ class Questions:
             name = f"{_words(first)} vs {_words(second)}" + (f" at {_words(at)}" if at else "")
         if not weights.any():
             raise OptionError("This contrast is zero whatever the estimates. Give settings that differ.")
-        unit, infinite = (
-            np.eye(2 if problem.paired else len(problem.classes)),
-            solution.infinite[: len(weights)],
-        )
-        each = (
-            [np.outer(weights, row) for row in unit[1:] - unit[0]] if solution.coef.ndim == 2 else [weights]
-        )
+        unit, infinite = np.eye(len(problem.classes)), solution.infinite[: len(weights)]
+        each = [np.outer(weights, row) for row in unit[1:] - unit[0]] if infinite.ndim == 2 else [weights]
         sums = np.array([contrasts.weighted_sum(estimates, w, infinite, dropped) for w in each])
         table = self._wald_table(sums[:, 0], sums[:, 1], level, [name], problem.classes[1:])
         ratios = {"estimate": "odds_ratio", "conf_low": "odds_ratio_low", "conf_high": "odds_ratio_high"}
@@ -153,7 +146,6 @@ class Questions:
 
         self._refuse_paired("predict_interval")
         self._peak("predict_interval")
-        self._refuse_paired("predict_interval")
         model, data = self.model, as_table(data) if is_table(data) else data
         z = model._scores(data, offset)
         X = encode_rows(model.design, len(model.coef) - 1, data, by_position=model.formula is None)[0]

@@ -12,8 +12,6 @@ def refit(problem: Problem, matrix: Matrix, names: Sequence[str]) -> Solution:
     """With the problem's outcome, weights, offset, intercept and method, and with the model's own errors."""
     if problem.paired:
         return solve_paired(problem.rows.changed(X=matrix), len(problem.classes), names, problem.strata)
-    if problem.paired:
-        return solve_paired(problem.rows.changed(X=matrix), len(problem.classes), names, problem.strata)
     return solve(
         Memory(problem.rows.changed(X=matrix)),
         len(problem.classes),

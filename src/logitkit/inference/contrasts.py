@@ -25,7 +25,7 @@ def term_weights(given: Mapping[str, Any], names: Sequence[str], intercept: bool
         if name not in places:
             raise OptionError(
                 f"{name!r} is not a term of the model. The terms are {listing(list(places), 20)}. "
-                "To compare values of a column, give two settings, as in contrast({'sex': 'M'}, {'sex': 'F'})."
+                "To compare a column's values, give two settings, as in contrast({'sex': 'M'}, {'sex': 'F'})."
             )
         if not (isinstance(weight, Real) and math.isfinite(weight)):
             raise OptionError(f"{name!r} needs a finite number, not {weight!r}.")

@@ -7,7 +7,6 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from logitkit.engine import Solution, linear_predictor
-from logitkit.engine.peak import Peak
 from logitkit.matrix import Matrix
 
 _LEVEL = 1e-7  # of a direction's size: less is rounding
@@ -30,12 +29,6 @@ class Estimates:
         """The `dropped` columns count as no part of the model. Other aliased ones leave something open."""
         if (peak := solution.peak) is None or solution.covariance is None:
             return cls(solution.coef, np.zeros(len(solution.coef) - 1))
-        if not isinstance(peak, Peak):  # ordinal or conditional: each such coefficient is open by itself
-            size, loose = len(solution.coef), (solution.infinite != 0) | (solution.aliased & ~dropped)
-            alone = loose * np.random.default_rng(0).uniform(1, 2, size)
-            return cls(
-                solution.coef, np.zeros(size - 1), np.nan_to_num(solution.covariance), alone, np.ones(size)
-            )
         is_open = solution.infinite.any() or (solution.aliased[: len(dropped)] & ~dropped).any()
         held = np.append(not intercept, dropped[1:])
         probe = peak.open_direction(held) if is_open else None

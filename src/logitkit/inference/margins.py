@@ -55,12 +55,12 @@ class Margins:
         rest = Piece(self._X.columns(others[1:] - 1), others)
         fixed = rest.times(estimates.coef) + estimates.coef[0] + self._offset
         drift = 0.0 if estimates.probe is None else rest.times(estimates.probe) + estimates.probe[0]
-        first, moved, keys, offsets = None, None, np.zeros(1), np.zeros(1)
+        first, moved, keys, offsets = None, np.empty(0), np.zeros(1), np.zeros(1)
         for X in settings:
             piece = Piece(X.centered(estimates.center[places[1:] - 1]), places)
             if limits and estimates.probe is not None:
                 before, moved = moved, piece.times(estimates.probe)
-                if before is None or not np.array_equal(before, moved):
+                if not np.array_equal(before, moved):
                     keys = limits.keys(drift + moved)
                     offsets = limits.offsets(keys)
             z = fixed + piece.times(estimates.coef) + offsets

@@ -47,7 +47,7 @@ def draw(space: Space, name: Any, bins: int | None, ax: "Axes | None") -> "Axes"
         else:
             ax.fill_between(place, -reach, reach, linewidth=0, **look)
         handles += ax.plot(place, mean, linestyle="", markersize=4.5, **style.marker(k))
-        outside, count = outside + np.count_nonzero(np.abs(mean) > reach + 1e-12), count + len(mean)
+        outside, count = outside + int((np.abs(mean) > reach + 1e-12).sum()), count + len(mean)
     if variable:
         variable.mark(ax.xaxis)
     subject = f"P({space.event()})" if z.ndim == 1 else "probability"
