@@ -276,3 +276,10 @@ def test_contrasts_under_separation(d, y, options):
     fit, rest = (lk.fit(f"{y} ~ x + g", rows, **options) for rows in (d, d[d.g != "A"]))
     assert_allclose(fit.contrast({"g": "b"}, {"g": "a"}).iloc[0, :6], rest.table().loc["g[T.b]"], rtol=1e-6)
     assert fit.contrast({"g": "b"}, {"g": "A"}).estimate.item() == np.inf
+
+
+def test_every_column_constant_within_strata(d):
+    with pytest.warns(lk.CollinearityWarning, match="within strata"):
+        fit = lk.fit("case ~ age", d.assign(age=d.set + 20), strata="set")
+    assert fit.table().estimate.isna().all()
+    assert_allclose(fit.stats.deviance, fit.stats.null_deviance)

@@ -21,7 +21,7 @@ class Cholesky:
 
     def solve(self, b: np.ndarray) -> np.ndarray:
         if len(b) < _PANEL:
-            return lapack.dpotrs(self.upper, b)[0]
+            return lapack.dpotrs(self.upper, b)[0] if len(b) else b  # LAPACK refuses an empty system
         return lapack.dtrtrs(self.upper, lapack.dtrtrs(self.upper, b, False, 1)[0])[
             0
         ]  # twice as fast on vectors
