@@ -88,10 +88,11 @@ def test_a_sandwich_of_nothing_gives_no_p_value(d):
 
 
 @pytest.mark.parametrize("labels", [("no", "yes"), ("no", "Yes"), ("No", "yes"), ("NO", "YES")])
-@pytest.mark.parametrize("kind", [object, "category"])
+@pytest.mark.parametrize("kind", [object, "category", "yes first"])
 @pytest.mark.parametrize("first", [0, 1])
 def test_yes_is_the_event(d, labels, kind, first):
     d = d.sort_values("y", ascending=not first)
+    kind = pd.CategoricalDtype(labels[::-1]) if kind == "yes first" else kind
     d["said"] = d.y.map(dict(enumerate(labels))).astype(kind)
     said, x = d.said.tolist(), d.x.to_numpy()
     # These two number their categories as the rows bring them, which is no choice of the user's.

@@ -73,11 +73,11 @@ def test_event_and_reference():
 
 
 def test_categoricals_keep_their_order_and_lose_unused_levels():
-    data = WORDS.astype(
-        {"g": pd.CategoricalDtype(list("zcab")), "y": pd.CategoricalDtype(["yes", "?", "no"])}
+    data = WORDS.assign(y=WORDS.y.map({"no": "well", "yes": "ill"})).astype(
+        {"g": pd.CategoricalDtype(list("zcab")), "y": pd.CategoricalDtype(["well", "?", "ill"])}
     )
     fit = lk.fit("y ~ g", data)
-    assert fit.classes == ("yes", "no")
+    assert fit.classes == ("well", "ill")
     assert list(fit.table().index) == ["Intercept", "g[T.a]", "g[T.b]"]
 
 

@@ -23,7 +23,10 @@ def check_output(format: str, as_json: bool, asked: list[str]) -> None:
 
 
 def asked_tables(fit: "Fit", asked: list[str], interval: str, level: float) -> dict[str, "pd.DataFrame"]:
-    options = {"odds_ratios": {"interval": interval, "level": level}, "effects": {"level": level}}
+    options: dict[str, dict[str, object]] = {
+        "odds_ratios": {"interval": interval, "level": level},
+        "effects": {"level": level},
+    }
     return {name: getattr(fit, name)(**options.get(name, {})) for name in asked}
 
 

@@ -1,20 +1,19 @@
 """From what the caller gave to what the engine takes: choose the rows, the classes and the columns."""
 
 import os
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from logitkit.engine import checked_weights
 from logitkit.errors import DataError, OptionError
 from logitkit.fitting.groups import dense_clusters, group_labels, kept_groups
-from logitkit.formula import Design, Formula, Frame, learn, parse
+from logitkit.fitting.problem import Choices, Problem, Usage
+from logitkit.formula import Formula, Frame, learn, parse
 from logitkit.formula.evaluate import evaluate, train
 from logitkit.formula.frame import missing
 from logitkit.formula.learn import aliases
-from logitkit.formula.levels import listing, spell
+from logitkit.formula.levels import listing
 from logitkit.formula.outcome import check_classes, order_classes, tidy_labels
 from logitkit.formula.syntax import Node, column
 from logitkit.matrix import from_array
@@ -24,70 +23,7 @@ from logitkit.sources import Rows
 from logitkit.tables import Factor, Table, as_factor, as_table, is_table
 from logitkit.tables.table import place_in_memory
 
-
-class Choices(NamedTuple):
-    event: Any
-    reference: dict[str, Any]
-    weights: Any
-    groups: Any = None
-    trials: Any = None
-    offset: Any = None
-    cluster: Any = None
-    errors: str | None = None
-    firth: bool = False
-    order: Any = None
-    strata: Any = None
-
-    @property
-    def columns(self) -> list[str]:
-        """Those that the options name, which are no predictors unless the formula says so."""
-        named = (self.weights, self.groups, self.trials, self.offset, self.cluster, self.strata)
-        return [name for name in named if isinstance(name, str)]
-
-
-class Usage(NamedTuple):
-    """What became of the rows given."""
-
-    used: int
-    incomplete: int
-    weightless: int
-    missing: dict[str, int]  # missing values by column
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Rows ready to fit, and what they stand for. An array has no formula, design or frame."""
-
-    rows: Rows
-    names: list[str]
-    outcome: str
-    classes: tuple[Any, ...]
-    usage: Usage
-    intercept: bool = True
-    formula: str | None = None
-    design: Design | None = None
-    frame: Frame | None = None
-    response: Node | None = None  # how a table gives the outcome
-    groups: np.ndarray | None = None  # a code for each row; rows that share one share a fold
-    trials: np.ndarray | None = None  # then `rows.y` holds shares, and `rows.weights` is weights x trials
-    kept: np.ndarray | None = None  # the data's row numbers that were used, or None for all
-    errors: str | None = None  # "HC0" to "HC3", or "cluster" over `rows.groups`
-    firth: bool = False
-    ordered: bool = False  # proportional odds, with the classes from lowest to highest
-    strata: np.ndarray | None = None  # a code for each row, in a conditional fit
-
-    @property
-    def paired(self) -> bool:
-        """Whether thresholds or strata take the intercept's place."""
-        return self.ordered or self.strata is not None
-
-    @property
-    def thresholds(self) -> list[str]:
-        return [f"{spell(a)}|{spell(b)}" for a, b in pairwise(self.classes)] if self.ordered else []
-
-    @property
-    def clusters(self) -> int:
-        return 0 if self.rows.groups is None else int(self.rows.groups.max()) + 1
+__all__ = ["Choices", "Problem", "is_formula", "prepare"]
 
 
 def prepare(first: Any, second: Any, choices: Choices) -> Problem:

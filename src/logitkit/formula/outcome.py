@@ -11,6 +11,7 @@ from logitkit.tables import Factor
 
 # Up to this many whole numbers or texts are believed to be classes, however they are spread.
 FEW_CLASSES = 20
+_NO_AND_YES = {("no", "yes"), ("n", "y"), ("false", "true")}
 
 
 def tidy_labels(labels: Factor) -> Factor:
@@ -28,6 +29,8 @@ def tidy_labels(labels: Factor) -> Factor:
     if list(levels) == sorted(levels):  # not a categorical type's own order
         # By code point "Yes" sorts before "no", which would make "no" the event.
         order = sorted(order) if len(order) == 2 else sorted(order, key=spelling.__getitem__)
+    elif tuple(order[::-1]) in _NO_AND_YES:  # a category's order often just follows the first row
+        order.reverse()
     tidy = tuple([spelling[key] for key in order])
     if tidy == levels:
         return labels

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from logitkit.engine import linear_predictor, probabilities
+from logitkit.engine import probabilities
 from logitkit.formula.levels import spell
 from logitkit.plots import style
 from logitkit.plots.space import Space
@@ -140,7 +140,7 @@ def _observed(space: Space, x: Variable) -> tuple[np.ndarray, np.ndarray, np.nda
     return (
         mean(x.values),
         rates,
-        mean(probabilities(space.model.link(linear_predictor(rows.X, space.model.coef))))[:, None],
+        mean(probabilities(space.model.link(rows.predictor(space.model.coef))))[:, None],
     )
 
 

@@ -1,0 +1,77 @@
+"""What the caller chose, and the rows that came of it."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from logitkit.formula import Design, Frame
+from logitkit.formula.levels import spell
+from logitkit.formula.syntax import Node
+from logitkit.sources import Rows
+
+
+class Choices(NamedTuple):
+    event: Any
+    reference: dict[str, Any]
+    weights: Any
+    groups: Any = None
+    trials: Any = None
+    offset: Any = None
+    cluster: Any = None
+    errors: str | None = None
+    firth: bool = False
+    order: Any = None
+    strata: Any = None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that the options name, which are no predictors unless the formula says so."""
+        named = (self.weights, self.groups, self.trials, self.offset, self.cluster, self.strata)
+        return [name for name in named if isinstance(name, str)]
+
+
+class Usage(NamedTuple):
+    """What became of the rows given."""
+
+    used: int
+    incomplete: int
+    weightless: int
+    missing: dict[str, int]  # missing values by column
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Rows ready to fit, and what they stand for. An array has no formula, design or frame."""
+
+    rows: Rows
+    names: list[str]
+    outcome: str
+    classes: tuple[Any, ...]
+    usage: Usage
+    intercept: bool = True
+    formula: str | None = None
+    design: Design | None = None
+    frame: Frame | None = None
+    response: Node | None = None  # how a table gives the outcome
+    groups: np.ndarray | None = None  # a code for each row; rows that share one share a fold
+    trials: np.ndarray | None = None  # then `rows.y` holds shares, and `rows.weights` is weights x trials
+    kept: np.ndarray | None = None  # the data's row numbers that were used, or None for all
+    errors: str | None = None  # "HC0" to "HC3", or "cluster" over `rows.groups`
+    firth: bool = False
+    ordered: bool = False  # proportional odds, with the classes from lowest to highest
+    strata: np.ndarray | None = None  # a code for each row, in a conditional fit
+
+    @property
+    def paired(self) -> bool:
+        """Whether thresholds or strata take the intercept's place."""
+        return self.ordered or self.strata is not None
+
+    @property
+    def thresholds(self) -> list[str]:
+        return [f"{spell(a)}|{spell(b)}" for a, b in pairwise(self.classes)] if self.ordered else []
+
+    @property
+    def clusters(self) -> int:
+        return 0 if self.rows.groups is None else int(self.rows.groups.max()) + 1
