@@ -148,6 +148,11 @@ def test_separation_in_several_classes_or_by_a_number(d):
     effects = lk.fit("m ~ g + x", both).effects()
     assert effects.estimate.notna().all()
     assert effects.std_error.isna().tolist() == [False, False, True, False] * 3
+    pushed = d.assign(m=np.where(d.u > 1, 2, d.y))
+    fit, rest = lk.fit("m ~ u", pushed), pushed[pushed.m < 2]
+    assert fit.effects().isna().all(axis=None)
+    intervals = fit.predict_interval(rest).xs(1, level="class")
+    assert_allclose(intervals, lk.fit("m ~ u", rest).predict_interval(rest), rtol=1e-6)
     rare = lk.fit("y ~ x + e", pd.concat([d.assign(e=0), d.head(3).assign(e=1, y=0)])).effects()
     assert rare.isna().all(axis=1).tolist() == [False, True]
     assert lk.fit("y ~ u", d.assign(y=d.u > 0)).effects().isna().all(axis=None)

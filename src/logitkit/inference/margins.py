@@ -98,7 +98,9 @@ class Margins:
             if np.abs(drift).max() > (rounding := estimates.rounding * unit):
                 # It has a limit only if the infinite slopes are all in rows that have stopped moving.
                 pull = np.array([np.abs(first * drift).sum() for first in self._first_derivatives])
-                estimate[(pull > rounding) | (estimate == 0)], variance[:] = np.nan, np.nan
+                if (pull > rounding).any() or not estimate.all():
+                    return self.unknown
+                variance[:] = np.nan
         return Effect(estimate, variance)
 
     def _mean(self, z: np.ndarray, rest: Piece, piece: Piece) -> tuple[np.ndarray, np.ndarray]:

@@ -56,11 +56,11 @@ def intervals(
     from scipy.special import expit
 
     estimates, probability = estimates.fitting(X), probabilities(z)
-    X, moved = X.centered(estimates.center), np.zeros(len(z), bool)
+    X = X.centered(estimates.center)
     assert estimates.covariance is not None
     if limits and estimates.probe is not None:
         keys = limits.keys(linear_predictor(X, estimates.probe))
-        z, moved = z + limits.offsets(keys), keys != 0
+        z = z + limits.offsets(keys)
     link, error = np.empty((2, *z.shape))
     with np.errstate(invalid="ignore"):
         for part, block in row_blocks(X):
@@ -69,7 +69,7 @@ def intervals(
             if estimates.floor is not None:
                 variance[variance < _variances(block, slopes, estimates.floor)] = np.nan
             error[part] = np.sqrt(variance)
-    error[moved] = error[np.isnan(link)] = np.nan
+    error[~(np.abs(link) < _FAR)] = np.nan
     margin, link = wald(np.zeros(1), np.ones(1), level)["conf_high"] * error, _unbounded(link)
     return {
         "probability": np.where(np.isinf(link), link > 0, probability),
