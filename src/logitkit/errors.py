@@ -19,6 +19,10 @@ class OptionError(InputError):
     """An option out of range, or options that make no sense together."""
 
 
+class ClusterError(InputError):
+    """A Dask cluster that cannot be reached, or cannot do the work."""
+
+
 class LogitkitWarning(UserWarning):
     """The base of logitkit's warnings."""
 

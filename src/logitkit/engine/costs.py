@@ -17,6 +17,7 @@ class Costs:
             objective.held.size,
         )
         self.classes, self.grams = self.parameters // self.size, objective.family.grams
+        self.distant = objective.source.distant
         self.gram_row = layout.gram_cost
         per_row = (
             layout.pass_cost * (1 if self.classes == 1 else 1.5 + 0.25 * self.classes) + 6 * self.classes
@@ -46,6 +47,11 @@ class Costs:
     @property
     def hessian_fits(self) -> bool:
         return self.parameters <= MAX_HESSIAN
+
+    @property
+    def passes_are_dear(self) -> bool:
+        """Whether to spend arithmetic on exact Hessians, for the sake of few passes."""
+        return self.distant and self.hessian(self.rows) < 40
 
     @property
     def newton_is_cheap(self) -> bool:

@@ -111,7 +111,8 @@ def prepare(source: Source, classes: int, centered: bool) -> Data:
         )
     if np.count_nonzero(totals) < 2:
         raise DataError("Only one class has rows that carry weight. A fit needs at least 2 classes.")
-    values.sort(axis=0)
+    if others:
+        values.sort(axis=0)
     center = np.zeros(source.layout.shape[1])
     if centered:
         center[columns] = values[len(values) // 2]
@@ -137,7 +138,9 @@ def _survey(classes: int, part: Rows) -> tuple[np.ndarray, int, tuple[np.ndarray
     counted = counted if weighed is None else len(weighed)
     stretches = _STRETCHES if part.X.shape[1] < 2000 else _STRETCHES[5::10]  # where even a glance is slow
     rows = (stretches * counted).astype(np.intp) if counted > len(stretches) else np.arange(counted)
-    return totals, counted, part.X.numbers(rows if weighed is None else weighed[rows])
+    columns, values = part.X.numbers(rows if weighed is None else weighed[rows])
+    values.sort(axis=0)  # each column's quantiles, and no longer anyone's row
+    return totals, counted, (columns, values)
 
 
 def _ready(center: np.ndarray, code_type: type, part: Rows) -> Rows:

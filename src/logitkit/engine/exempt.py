@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from logitkit.engine.data import Data, prepare
-from logitkit.engine.lasso import Narrowed, layout_of, narrow
+from logitkit.engine.lasso import Narrowed, narrowed
 from logitkit.engine.likelihood import Likelihood, null_objective
 from logitkit.engine.penalty import Penalty
 from logitkit.engine.unpenalised import maximise
@@ -34,9 +34,10 @@ def settle_exempt(source: Source, data: Data, objective: Likelihood, penalty: Pe
     columns = np.flatnonzero(exempt & ~(bounded[1:] & bool(family.outputs)))
     intercept = bool(objective.is_free[0].any())
     while len(columns):
-        few = source.derive(partial(narrow, columns))
-        few.layout = few.map(layout_of)[0]
-        alone, rows = prepare(few, len(data.totals), intercept), np.append(0, columns + 1)
+        alone, rows = (
+            prepare(narrowed(source, columns), len(data.totals), intercept),
+            np.append(0, columns + 1),
+        )
         maximum = maximise(
             alone, null_objective(alone, family, intercept, baseline=True), Goal(1e-8), exact=False
         )
@@ -74,4 +75,4 @@ def settle_exempt(source: Source, data: Data, objective: Likelihood, penalty: Pe
 
 def _widen(center: np.ndarray, part: Narrowed) -> Rows:
     assert part.whole is not None
-    return Rows(part.whole.X.centered(center), part.y, part.weights, part.offset)
+    return Rows(part.whole.X.centered(center), part.y, part.weights, part.offset, part.groups)

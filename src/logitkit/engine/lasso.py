@@ -18,9 +18,8 @@ from logitkit.engine.modellers import Modeller
 from logitkit.engine.penalty import Penalty
 from logitkit.engine.strategy import WIDE_SLACK
 from logitkit.families import Family
-from logitkit.matrix import Matrix
 from logitkit.solvers import Goal, Limits, Point, ProximalNewton, Status
-from logitkit.sources import Rows
+from logitkit.sources import Rows, Source
 
 _SLACK = 1e-5  # a gradient this far past its penalty has about 1e-10 of the objective to offer
 _NEAR = 0.8  # of its penalty, from which a gradient puts a coefficient in the working set
@@ -104,7 +103,7 @@ class Lasso:
         if self.pressure is None:
             coef = self.coef.reshape(self.objective.held.shape)
             columns = np.flatnonzero(self.coef[1:].any(axis=1))
-            source = self.objective.source.derive(partial(narrow, columns))
+            source = narrowed(self.objective.source, columns)
             (self.pressure,) = self._pressures(
                 replace(self.objective, source=source), [coef[np.append(0, columns + 1)]]
             )
@@ -128,8 +127,7 @@ class Lasso:
         layout = self.objective.source.layout
         narrowing = len(rows) < layout.narrowing_pays * len(working)
         rows = rows if narrowing else np.arange(len(working))
-        source = self.objective.source.derive(partial(narrow, rows[1:] - 1 if narrowing else None))
-        source.layout = source.map(layout_of)[0]
+        source = narrowed(self.objective.source, rows[1:] - 1 if narrowing else None)
         k, j = np.nonzero((working & self.allowed)[rows].T)
         held, at = self.coef[rows].reshape(len(rows), *shape[1:]), rows[j]
         unit = Likelihood(
@@ -161,21 +159,15 @@ def _follow(
             yield theta, objective.loss(theta, objective.first(theta).value), 0, Status.CONVERGED
             continue
         if solver is None or unit.ridge.any():
-            solver = ProximalNewton(
-                objective, Modeller(objective, len(strengths)), objective.first(theta, diagonal=True)
-            )
-        slack = WIDE_SLACK if not solver.modeller.whole and len(strengths) == 1 else 1
+            modeller = Modeller(objective, len(strengths))
+            solver = ProximalNewton(objective, modeller, objective.first(theta, diagonal=True))
+        slack = 1 if modeller.whole or len(strengths) > 1 or goal.relative > 1e-8 else WIDE_SLACK
         result = solver.minimise(
-            scaled,
-            goal._replace(
-                relative=min(slack * goal.relative, max(goal.relative, 1e-7)),
-                max_steps=solver.modeller.patience,
-            ),
+            scaled, goal._replace(relative=slack * goal.relative, max_steps=modeller.patience)
         )
         if result.status is Status.STOPPED:
-            solver = ProximalNewton(
-                objective, Modeller(objective, thorough=True), objective.at(result.theta, diagonal=True)
-            )
+            modeller = Modeller(objective, thorough=True)
+            solver = ProximalNewton(objective, modeller, objective.at(result.theta, diagonal=True))
             result = solver.minimise(scaled, goal).after(result.steps)
         theta = result.theta.clip(limits.lower, limits.upper)
         yield theta, _loss_after(objective, result.point, theta), result.steps, result.status
@@ -186,14 +178,17 @@ def _loss_after(objective: Likelihood, point: Point, theta: np.ndarray) -> float
     return objective.loss(theta, point.value + float(point.gradient @ (theta - point.theta)))
 
 
-def narrow(columns: np.ndarray | None, part: Rows) -> Narrowed:
+def narrowed(source: Source, columns: np.ndarray | None) -> Source:
+    few = source.derive(partial(_narrow, columns))
+    if columns is not None:
+        few.layout = source.layout.rows(0, min(source.layout.shape[0], 32)).columns(columns)
+    return few
+
+
+def _narrow(columns: np.ndarray | None, part: Rows) -> Narrowed:
     return Narrowed(
         part.X if columns is None else part.X.columns(columns), part.y, part.weights, part.offset, whole=part
     )
-
-
-def layout_of(part: Rows) -> Matrix:
-    return part.X.rows(0, 0)
 
 
 def _gradients(family: Family, coefs: list[np.ndarray], part: Narrowed) -> tuple[np.ndarray]:

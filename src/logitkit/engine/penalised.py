@@ -15,12 +15,19 @@ from logitkit.solvers import Goal
 
 
 def follow(
-    data: Data, objective: Likelihood, penalty: Penalty, strengths: Sequence[float], tolerance: float
+    data: Data,
+    objective: Likelihood,
+    penalty: Penalty,
+    strengths: Sequence[float],
+    tolerance: float,
+    exact: bool,
 ) -> Iterator[Fitted]:
     """`objective` has no penalty of its own yet, and `strengths` fall."""
     if penalty.l1_ratio or penalty.bounded or (penalty.factors is not None and not penalty.factors.all()):
         # Along a path each fit starts close, so the step that follows a small gap all but closes it.
         goal = Goal(tolerance * (40 if len(strengths) > 20 else 0.3))
+        if exact and objective.held.size <= 1000:
+            goal = Goal(absolute=1e-17 * data.unit)
         yield from Lasso(data, objective, penalty).fit(strengths, goal)
         return
     ridge = penalty.weights(data).ridge
@@ -35,7 +42,7 @@ def follow(
             (a, older), (b, old) = found
             guess = old + min(math.log(b / strength) / math.log(a / b), 1.0) * (old - older)
             start = Start(guess)
-        result = minimise(data, objective, start, Goal(tolerance))
+        result = minimise(data, objective, start, tolerance, exact)
         start, found = Start(result.theta), [*found[-1:], (strength, result.theta)]
         coef = objective.coef(start.theta)
         if objective.symmetric:

@@ -14,8 +14,8 @@ def by_class(data: Data, count: int) -> Source:
     """About `count` rows, in proportion to their weights, with more than their share from rare classes."""
     roots = np.sqrt(data.totals)
     rates = count / roots.sum() / np.where(roots > 0, roots, 1.0)
-    sample = data.source.derive(partial(_by_class, rates))
-    sample.rows = count
+    sample = data.source.sample(partial(_by_class, rates))
+    sample.rows = min(sample.rows, count)
     return sample
 
 

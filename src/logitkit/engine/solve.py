@@ -16,6 +16,7 @@ from logitkit.engine.peak import Peak
 from logitkit.engine.penalised import follow
 from logitkit.engine.penalty import Penalty
 from logitkit.engine.solution import Solution
+from logitkit.engine.strategy import exact_goal
 from logitkit.engine.unpenalised import maximise
 from logitkit.errors import OptionError
 from logitkit.families import family_for
@@ -24,7 +25,6 @@ from logitkit.solvers import Goal, Objective, Point, Status
 from logitkit.sources import Source
 
 TOLERANCE = 1e-8  # the gap, as a share of the objective
-_EXACT = 1e-17  # in rows' weights: the Hessian behind standard errors is taken within 1e-8 of them
 _NONE = Penalty()
 
 
@@ -36,16 +36,23 @@ def solve(
     intercept: bool = True,
     penalty: Penalty = _NONE,
     covariance: bool = False,
+    exact: bool = False,
     firth: bool = False,
     tolerance: float = TOLERANCE,
 ) -> Solution:
-    """Fit class codes 0 to `classes` - 1. `names` are the columns', for messages."""
+    """Fit class codes 0 to `classes` - 1. `names` are the columns', for messages.
+
+    With `exact`, a penalised fit goes on to rounding error wherever Hessians are affordable, as one with
+    a `covariance` always does.
+    """
     with _fitting(source, classes, names, intercept) as data:
         if firth:
             return _firth(data, names, intercept)
         if not penalty.active:
             return _unpenalised(data, names, intercept, covariance, tolerance)
-        (solution,) = _penalised(source, data, names, intercept, penalty, [penalty.strength], tolerance)
+        (solution,) = _penalised(
+            source, data, names, intercept, penalty, [penalty.strength], tolerance, exact
+        )
         return solution
 
 
@@ -109,10 +116,13 @@ def _penalised(
     penalty: Penalty,
     strengths: list[float],
     tolerance: float,
+    exact: bool = False,
 ) -> Iterator[Solution]:
     objective = null_objective(data, family_for(len(data.totals)), intercept, baseline=False)
     exempt = settle_exempt(source, data, objective, penalty)
-    for fitted in follow(data, exempt.objective if exempt else objective, penalty, strengths, tolerance):
+    for fitted in follow(
+        data, exempt.objective if exempt else objective, penalty, strengths, tolerance, exact
+    ):
         coef = data.uncentered(fitted.coef + exempt.push if exempt else fitted.coef)
         if coef.ndim == 2:
             coef[0] -= coef[0].mean()
@@ -127,7 +137,7 @@ def _unpenalised(
     data: Data, names: Sequence[str], intercept: bool, covariance: bool, tolerance: float
 ) -> Solution:
     objective = _plain_objective(data, intercept, covariance)
-    goal = Goal(absolute=_EXACT * data.unit) if covariance else Goal(tolerance)
+    goal = exact_goal(data, objective) if covariance else Goal(tolerance)
     maximum = maximise(data, objective, goal, covariance)
     result, found = maximum.result, maximum.separation
     coef = data.uncentered(found.coef if found else maximum.objective.coef(result.theta))

@@ -39,6 +39,12 @@ def newtons_goal(data: Data, goal: Goal) -> Goal:
     return goal._replace(absolute=1e4 * goal.relative, ceiling=100 * goal.relative)
 
 
+def exact_goal(data: Data, objective: Likelihood) -> Goal:
+    """So near that the Hessian behind standard errors is right to 1e-8, and the last step ends at rounding."""
+    reach = objective.per_coefficient(data.scale) if data.counted > 10_000 else None
+    return Goal(absolute=1e-17 * data.unit, reach=reach)
+
+
 def opening(data: Data, objective: Likelihood, theta: np.ndarray) -> tuple[Point, bool]:
     """Where Newton's method should begin, and whether a small gap there can be believed at once.
 
@@ -103,16 +109,25 @@ def warm_start(data: Data, objective: Likelihood, theta: np.ndarray) -> Start:
     return Start(result.theta, result.point.hessian, sample, result.point.value)
 
 
-def minimise(data: Data, objective: Likelihood, start: Start, goal: Goal, exact: bool = False) -> Result:
-    """With `exact`, the last steps are Newton's wherever a Hessian fits in memory."""
-    costs = Costs(objective)
+def minimise(
+    data: Data, objective: Likelihood, start: Start, tolerance: float, exact: bool = False
+) -> Result:
+    """With `exact`, the last steps are Newton's, as far as rounding allows, unless Hessians are dear."""
+    costs, goal = Costs(objective), Goal(tolerance)
+    exact = (exact and costs.hessian(costs.rows) < 40) or costs.passes_are_dear
+    last = exact_goal(data, objective) if exact else goal
     if costs.newton_is_cheap:
         point, safe = opening(data, objective, start.theta)
-        return newton(objective, point, goal._replace(trusting=True) if safe else newtons_goal(data, goal))
-    result = approach(data, objective, start, goal)
-    if (result.status is Status.CONVERGED and not exact) or not costs.hessian_fits:
-        return result
-    return newton(objective, objective.first(result.theta, hessian=True), goal).after(result.steps)
+        return newton(
+            objective, point, last._replace(trusting=safe) if safe or exact else newtons_goal(data, goal)
+        )
+    theta, steps = start.theta, 0
+    if not costs.passes_are_dear:
+        result = approach(data, objective, start, goal)
+        if (result.status is Status.CONVERGED and not exact) or not costs.hessian_fits:
+            return result
+        theta, steps = result.theta, result.steps
+    return newton(objective, objective.first(theta, hessian=True), last).after(steps)
 
 
 def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Result:

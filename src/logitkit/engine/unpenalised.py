@@ -44,7 +44,7 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
 
     splits: list[Split] = []
     theta, steps, rank = start.theta, 0, len(start.theta)
-    if point is None:
+    if point is None and not costs.passes_are_dear:
         sound = not exact and _has_finite_optimum(data, start)
         rough = Goal(goal.relative or 1e-8, drift=0.0 if sound else _ALARMS[0] * data.unit)
         result = approach(data, objective, start, rough)

@@ -125,6 +125,7 @@ def fit(
             intercept=problem.intercept,
             penalty=chosen,
             covariance=not chosen.active,
+            exact=True,
             firth=firth,
         )
     if errors:

@@ -26,6 +26,7 @@ class Matrix(ABC):
     takes_views = False  # whether `take` copies nothing
     rough_is_quicker = False  # for `add_half_gram`
     narrowing_pays = 0.25  # the share of the columns under which `columns` is worth its time and memory
+    row_bytes: float
     block_rows: int  # how many make a block that fits the cache
     pass_cost: float  # rough nanoseconds a row for `times` and `add_transposed`
     gram_cost: float  # and for `add_half_gram`

@@ -89,7 +89,8 @@ class Columnar(Matrix):
         self.full_at = np.concatenate([[0], *(group.at for group in groups)])
         full, coded = len(self.full_at), 0 if codes is None else codes.places.shape[1]
         self.in_order = bool((self.full_at == np.arange(full)).all())
-        self.block_rows = max(block_rows(8 * full + 4 * coded), 1024)  # shorter runs are read at half speed
+        self.row_bytes = 8 * full + 4 * coded
+        self.block_rows = max(block_rows(self.row_bytes), 1024)  # shorter runs are read at half speed
         self.rough_is_quicker = full >= 64 and not coded
         self.pass_cost = 4 + 0.4 * full + 1.0 * coded
         self.gram_cost = 4 + 1.2 * full + 0.022 * full**2 + coded * (2 + 0.3 * full + 0.8 * coded)

@@ -22,7 +22,8 @@ class Dense(Matrix):
         self.shape = values.shape
         columns = values.shape[1]
         self.center = np.zeros(columns)
-        self.block_rows = block_rows(columns * max(values.itemsize, 4))
+        self.row_bytes = columns * max(values.itemsize, 4)
+        self.block_rows = block_rows(self.row_bytes)
         self.rough_is_quicker = columns >= 64
         self.pass_cost = 4 + 0.4 * columns
         self.gram_cost = 4 + 0.8 * columns + 0.022 * columns**2

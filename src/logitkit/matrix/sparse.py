@@ -21,7 +21,8 @@ class Sparse(Matrix):
         self.data = np.ascontiguousarray(data, kernel_type(data.dtype))
         self.center = np.zeros(columns)
         filled = int(edges[-1]) / max(self.shape[0], 1)
-        self.block_rows = block_rows(12 * filled)
+        self.row_bytes = 12 * filled + 8
+        self.block_rows = block_rows(self.row_bytes)
         self.pass_cost = 10 + 1.5 * filled
         self.gram_cost = 10 + 2 * filled + 2 * filled**2
 

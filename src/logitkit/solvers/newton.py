@@ -25,7 +25,7 @@ def newton(objective: Objective, point: Point, goal: Goal) -> Result:
         step = factor.solve(-point.gradient)
         gap = -0.5 * float(point.gradient.dot(step))
         stuck = earlier_gap / 2 < gap <= _ROUNDING_FLOOR * point.value
-        near = gap <= goal.gap(point) or stuck
+        near = gap <= goal.gap(point) or stuck or goal.negligible(step)
         watching = goal.drift and (near or earlier_gap / 10 < gap <= goal.drift)
         if watching and earlier and not (steady(earlier.pivots, factor.pivots) and factor.independent(1e-13)):
             if gap <= goal.drift or stuck:

@@ -69,6 +69,14 @@ class Goal(NamedTuple):
     def gap(self, point: Point) -> float:
         return max(self.relative * point.value, min(self.absolute, self.ceiling * abs(point.value)))
 
+    def negligible(self, step: np.ndarray) -> bool:
+        """Among many rows, a step may be nothing on the scale of the log-odds and yet large beside the errors."""
+        return (
+            self.reach is not None
+            and len(step) == len(self.reach)
+            and float(np.abs(step * self.reach).max()) < 4e-9
+        )
+
     def settled(self, share: float, step: np.ndarray) -> bool:
         """Among many rows, a small gap can hide a rare column that is still on the move."""
         return self.reach is None or share < 1e-4 or float(np.abs(step * self.reach).max()) < 1e-3

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from logitkit.kernels.threads import parallel_map, thread_count
+from logitkit.matrix import Matrix
 from logitkit.sources.base import Source
 from logitkit.sources.rows import Rows
 
@@ -18,6 +19,12 @@ class Memory(Source):
         self.rows, self.layout = len(data), data.X
         worthwhile = int(self.rows * data.X.pass_cost // _WORTH_A_THREAD)
         self.parts: list[Any] = data.split(min(thread_count(), worthwhile, self.rows))
+
+    @classmethod
+    def of_parts(cls, parts: list[Rows], layout: Matrix) -> "Memory":
+        source = cls(parts[0])
+        source.parts, source.rows, source.layout = parts, sum(map(len, parts)), layout
+        return source
 
     def map(self, function: Callable[[Any], T]) -> list[T]:
         return parallel_map(function, self.parts)

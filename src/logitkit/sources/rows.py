@@ -21,6 +21,10 @@ class Rows:
     def __len__(self) -> int:
         return self.X.shape[0]
 
+    def __sizeof__(self) -> int:
+        """What Dask goes by when it decides whether to move a part or the work on it."""
+        return int(len(self) * (self.X.row_bytes + 8))
+
     def changed(self, **fields: object) -> Self:
         """A quicker `dataclasses.replace`."""
         rows = object.__new__(type(self))
