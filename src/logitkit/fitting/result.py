@@ -1,6 +1,7 @@
 """A fit: a model together with its data."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
@@ -26,6 +27,7 @@ from logitkit.inference.overview import Overview
 from logitkit.inference.plain import strict_json
 from logitkit.model import Model, Training
 from logitkit.model.files import checked_target, files_named, write_text
+from logitkit.model.mixes import training_mixes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +44,7 @@ class Fit(Questions):
         classes: The outcome's labels, the baseline first. Of two, the second is the event.
         penalty: The strength of the penalty, given or chosen.
         warnings: The problems that the fit met.
-        predict, classify: The model's methods of those names.
+        predict, predict_one, classify: The model's methods of those names.
     """
 
     def __init__(
@@ -53,7 +55,7 @@ class Fit(Questions):
         choices: Choices | None = None,
         files: tuple[str, ...] = (),
     ) -> None:
-        self._choices = choices = choices or Choices(None, {}, None)
+        self._choices = choices or Choices(None, {}, None)
         self._files = files
         self._profiles: dict[float, dict[str, np.ndarray]] = {}  # by level
         self._problem = problem
@@ -62,7 +64,13 @@ class Fit(Questions):
         self.penalty = float(shrinkage.penalty.strength) if shrinkage else 0.0
         self.classes = problem.classes
         self.warnings = list(solution.warnings)
-        self.model = Model(
+
+    @cached_property
+    def model(self) -> Model:
+        """Built on first use, since counting the levels takes a pass over the rows."""
+        problem, solution, choices = self._problem, self._solution, self._choices
+        design, frame = problem.design, problem.frame if problem.strata is None else None
+        return Model(
             problem.outcome,
             problem.classes,
             solution.coef[: len(problem.names) + 1],
@@ -75,9 +83,20 @@ class Fit(Questions):
             trials=choices.trials if isinstance(choices.trials, str) else choices.trials is not None,
             thresholds=solution.coef[len(problem.names) + 1 :] if problem.ordered else None,
             conditional=problem.strata is not None,
+            mixes=training_mixes(design, frame, problem.rows.weights) if design and frame else {},
         )
-        self.predict = self.model.predict
-        self.classify = self.model.classify
+
+    @property
+    def predict(self) -> Callable[..., np.ndarray]:
+        return self.model.predict
+
+    @property
+    def predict_one(self) -> Callable[..., Any]:
+        return self.model.predict_one
+
+    @property
+    def classify(self) -> Callable[..., np.ndarray]:
+        return self.model.classify
 
     @cached_property
     def stats(self) -> Stats:

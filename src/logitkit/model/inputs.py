@@ -1,6 +1,6 @@
 """Turn new rows into a model's matrix, and say which of them cannot be scored."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,36 +9,88 @@ from logitkit.errors import DataError
 from logitkit.formula import Design, Frame
 from logitkit.formula.evaluate import evaluate, numbers
 from logitkit.formula.frame import missing, not_finite, take
-from logitkit.formula.levels import listing
+from logitkit.formula.levels import listing, recode
 from logitkit.formula.syntax import column
 from logitkit.matrix import Matrix, from_array, from_columns
+from logitkit.model.levels import UNSEEN, Levels
 from logitkit.tables import Column, Factor, as_factor, as_table, is_table
 
 
 class Fault(NamedTuple):
     """The rows that one variable keeps from being scored."""
 
-    rows: np.ndarray
+    label: str
     columns: list[str]
-    cause: str
+    rows: np.ndarray
+    first: str  # where the first of them is
+    unseen: tuple[Any, ...] | None  # a factor's new levels; None for a number
+
+
+class Encoded(NamedTuple):
+    matrix: Matrix
+    faults: list[Fault]
+    averaged: list[str]  # the factors that were given one more level, for those that they never saw
 
 
 def encode_rows(
-    design: Design | None, width: int, data: Any, by_position: bool
-) -> tuple[Matrix, list[Fault]]:
+    design: Design | None,
+    width: int,
+    data: Any,
+    by_position: bool,
+    levels: Mapping[str, Levels] | None = None,
+    average: bool = False,
+) -> Encoded:
     """Tables are matched by name. Position serves only where the model or the data has no names."""
     if design is None:
         matrix = _numeric_table(data, width) if is_table(data) else from_array(data)
         _require_width(matrix.shape[1], width)
-        return matrix, []
+        return Encoded(matrix, [], [])
     names = design.columns()
     if not is_table(data):
         if not by_position or any(variable.levels for variable in design.variables.values()):
             raise DataError(f"The model needs a table or a dict with the columns {listing(names)}.")
         return encode_rows(None, width, data, by_position)
     frame = Frame.of(as_table(data, columns=names or None), names)
-    values = design.values(frame)
-    return design.encode(values, frame.rows), list(_faults(design, values, frame))
+    values: dict[str, Column] = {}
+    faults, averaged = [], []
+    for label, variable in design.variables.items():
+        found, unseen = evaluate(variable.node, frame), None
+        if variable.levels is None:
+            values[label] = numeric = numbers(found, variable.node, frame)
+            rows = not_finite(numeric)
+        else:
+            given = found if isinstance(found, Factor) else as_factor(found)
+            values[label] = factor = _recoded(given, variable.levels, levels and levels[label], average)
+            averaged += [label] * (len(factor.levels) > len(variable.levels))
+            if (rows := missing(factor)) is not None:
+                unseen = as_factor(take(given, rows)).levels
+        if rows is not None:
+            first = frame.place(int(rows.argmax()))
+            faults.append(Fault(label, list(variable.node.columns()), rows, first, unseen))
+    return Encoded(design.encode(values, frame.rows), faults, averaged)
+
+
+def as_one_row(row: Any) -> Any:
+    """A mapping of single values as a table, or a sequence of them as an array."""
+    if hasattr(row, "_asdict"):
+        row = row._asdict()
+    if hasattr(row, "items") and (isinstance(row, Mapping) or not is_table(row)):
+        return {name: [value] for name, value in row.items()}
+    if isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim == 1):
+        return [row]
+    raise DataError(
+        f"`predict_one` takes one row as a dict, such as {{'age': 30}}, not a {type(row).__name__}. "
+        "For a table, use `predict`."
+    )
+
+
+def _recoded(given: Factor, known: tuple[Any, ...], levels: Any, average: bool) -> Factor:
+    if given.levels == known:
+        return given
+    codes = list(map((levels or Levels(known)).find, given.levels))
+    if average and UNSEEN in codes:
+        return recode(given, (*known, None), [len(known) if code == UNSEEN else code for code in codes])
+    return recode(given, known, codes)
 
 
 def _numeric_table(data: Any, width: int) -> Matrix:
@@ -51,17 +103,3 @@ def _numeric_table(data: Any, width: int) -> Matrix:
 def _require_width(found: int, width: int) -> None:
     if found != width:
         raise DataError(f"The data has {found:,} columns, but the model was fitted on {width:,}.")
-
-
-def _faults(design: Design, values: dict[str, Column], frame: Frame) -> Iterator[Fault]:
-    for label, value in values.items():
-        rows = missing(value) if isinstance(value, Factor) else not_finite(value)
-        if rows is None:
-            continue
-        node = design.variables[label].node
-        cause = "is missing or infinite"
-        if isinstance(value, Factor):
-            unseen = as_factor(take(evaluate(node, frame), rows)).levels
-            cause = f"is missing or new to the model ({listing(unseen, 3)})" if unseen else "is missing"
-        where = f"in {np.count_nonzero(rows):,}, first in {frame.place(int(rows.argmax()))}"
-        yield Fault(rows, list(node.columns()), f"{label} {cause} {where}")

@@ -10,8 +10,9 @@ from logitkit.errors import DataError
 from logitkit.formula import Frame
 from logitkit.formula.evaluate import numbers
 from logitkit.formula.frame import missing
-from logitkit.formula.levels import first_row, fold, listing, positions, recode
+from logitkit.formula.levels import first_row, fold, listing, recode
 from logitkit.formula.syntax import column
+from logitkit.model.levels import Levels
 from logitkit.tables import Factor, Table, as_factor, as_table, is_table
 
 
@@ -21,7 +22,7 @@ def class_codes(
     """Each row's place among `classes`, whatever the case or padding, or -1 if it has no label."""
     labels = labels.used()
     folded = {fold(label): k for k, label in enumerate(classes)}
-    exact = positions(labels.levels, classes)
+    exact = map(Levels(classes).find, labels.levels)
     codes = [
         k if k >= 0 else folded.get(fold(level), -1) for k, level in zip(exact, labels.levels, strict=True)
     ]

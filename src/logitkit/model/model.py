@@ -2,23 +2,28 @@
 
 import math
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from logitkit.engine import checked_weights, linear_predictor, probabilities
-from logitkit.errors import ColumnWarning, DataError, OptionError
+from logitkit.errors import DataError, OptionError
 from logitkit.families.ordinal import log_probabilities
 from logitkit.formula import Design, Frame
 from logitkit.formula.evaluate import evaluate
 from logitkit.formula.syntax import Node, column
 from logitkit.inference.evaluation import Evaluation, checked_threshold
 from logitkit.model.counts import needed, shares, successes
-from logitkit.model.inputs import encode_rows
+from logitkit.model.inputs import as_one_row, encode_rows
 from logitkit.model.labelled import class_codes, given_labels, table_weights
-from logitkit.tables import as_factor, as_table, is_table
+from logitkit.model.levels import Levels
+from logitkit.model.mixes import Mixes, wants_average, with_average_levels
+from logitkit.model.one_row import UNUSUAL, row_scorer
+from logitkit.model.unscored import Unscored
+from logitkit.tables import Table, as_factor, as_table, is_table
 from logitkit.tables.table import place_in_memory
 
 
@@ -49,29 +54,40 @@ class Model:
     trials: str | bool = False  # likewise; the outcome then counts successes
     thresholds: np.ndarray | None = None  # if ordinal: logit P(Y <= class j) = thresholds[j] - x'coef
     conditional: bool = False  # fitted within strata, whose own odds are unknown
+    mixes: Mixes = field(default_factory=dict)  # by factor: its levels' shares of the training weight
 
-    def predict(self, data: Any, *, offset: Any = None) -> np.ndarray:
+    def predict(self, data: Any, *, offset: Any = None, unseen: str = "missing") -> np.ndarray:
         """P(event) for each row, or one column for each of `classes` if there are more than two.
 
         A row with a missing value or a level unseen in training gets NaN, and a warning counts such rows.
+        With `unseen="average"`, an unseen level takes the average log-odds of the training levels instead.
         """
-        return probabilities(self._scores(data, offset))
+        return probabilities(self._scores(data, offset, unseen))
 
-    def classify(self, data: Any, threshold: float | None = None, *, offset: Any = None) -> np.ndarray:
+    def predict_one(self, row: Any, *, offset: float | None = None, unseen: str = "missing") -> Any:
+        """What `predict` gives for one row, such as `{"age": 30, "home": "own"}`, in microseconds."""
+        if unseen != "missing":
+            wants_average(unseen)
+        try:
+            if not self.offset and offset is None:
+                return self._row_scorer(row, 0.0)
+            if self.offset and (offset is not None or isinstance(self.offset, str)):
+                return self._row_scorer(row, float(row[self.offset] if offset is None else offset))
+        except UNUSUAL:
+            pass
+        p = probabilities(self._scores(as_one_row(row), offset, unseen))[0]
+        return p if p.ndim else float(p)
+
+    def classify(
+        self, data: Any, threshold: float | None = None, *, offset: Any = None, unseen: str = "missing"
+    ) -> np.ndarray:
         """Each row's label, or None where `predict` gives NaN.
 
         Of two classes, the event where its probability reaches `threshold` (0.5); of more, the likeliest.
         """
         if threshold is not None:
             checked_threshold(threshold, len(self.classes))
-        p = probabilities(self._scores(data, offset))
-        if p.ndim == 1:
-            codes, unscored = (p >= (0.5 if threshold is None else threshold)).astype(np.intp), np.isnan(p)
-        else:
-            codes, unscored = p.argmax(axis=1), np.isnan(p[:, 0])
-        if unscored.any() or any(isinstance(label, str) for label in self.classes):
-            return np.array([*self.classes, None], dtype=object)[np.where(unscored, -1, codes)]
-        return np.array(self.classes)[codes]
+        return self._labels(probabilities(self._scores(data, offset, unseen)), threshold)
 
     def evaluate(
         self,
@@ -144,26 +160,57 @@ class Model:
             return z
         return z - self.thresholds[0] if len(self.classes) == 2 else log_probabilities(z, self.thresholds)
 
-    def _scores(self, data: Any, offset: Any = None) -> np.ndarray:
-        """What `link` gives, with NaN in the rows that cannot be scored."""
+    def _scores(
+        self, data: Any, offset: Any = None, unseen: str = "missing", tally: Unscored | None = None
+    ) -> np.ndarray:
+        """What `link` gives, with NaN in the rows that cannot be scored. A `tally` takes the warning's place."""
         table = as_table(data) if (self.offset or offset is not None) and is_table(data) else None
-        data = table or data
-        matrix, faults = encode_rows(self.design, len(self.coef) - 1, data, by_position=self.formula is None)
-        z = linear_predictor(matrix, self.coef)
+        data, coef = table or data, self.coef
+        matrix, faults, averaged = encode_rows(
+            self.design, len(coef) - 1, data, self.formula is None, self._levels, wants_average(unseen)
+        )
+        if averaged and self.design:
+            if not self.mixes.keys() >= set(averaged):
+                raise OptionError(
+                    "This model does not hold its training mix, so `unseen` cannot be 'average'."
+                )
+            coef = with_average_levels(self.design, coef, {label: self.mixes[label] for label in averaged})
+        z = linear_predictor(matrix, coef)
         if self.offset or offset is not None:
             z += needed("offset", offset, self.offset, table, len(z))
         finite = np.isfinite(z)
         unscored = ~(finite if z.ndim == 1 else finite.all(axis=1))
         for fault in faults:
             unscored |= fault.rows
-        if count := np.count_nonzero(unscored):
+        counted = Unscored() if tally is None else tally
+        if counted.add(unscored, faults, data.place if isinstance(data, Table) else place_in_memory):
             z[unscored] = np.nan
-            causes = "; ".join(fault.cause for fault in faults[:5]) + "; ..." * (len(faults) > 5)
-            causes = causes or f"the first with a missing or infinite value is row {unscored.argmax()}"
-            columns = dict.fromkeys(name for fault in faults for name in fault.columns)
-            message = f"{count:,} of {len(z):,} rows got no prediction: {causes}."
-            warnings.warn(ColumnWarning(message, columns), stacklevel=3)
+            if tally is None:
+                warnings.warn(counted.warning(), stacklevel=3)
         return self.link(z)
+
+    def _labels(self, p: np.ndarray, threshold: float | None) -> np.ndarray:
+        if p.ndim == 1:
+            codes, unscored = (p >= (0.5 if threshold is None else threshold)).astype(np.intp), np.isnan(p)
+        else:
+            codes, unscored = p.argmax(axis=1), np.isnan(p[:, 0])
+        if unscored.any() or any(isinstance(label, str) for label in self.classes):
+            return np.array([*self.classes, None], dtype=object)[np.where(unscored, -1, codes)]
+        return np.array(self.classes)[codes]
+
+    @cached_property
+    def _levels(self) -> dict[str, Levels]:
+        variables = self.design.variables if self.design else {}
+        return {label: Levels(v.levels) for label, v in variables.items() if v.levels is not None}
+
+    @cached_property
+    def _row_scorer(self) -> Callable[[Any, float], Any]:
+        self.link(np.zeros(0))  # refuses a conditional model
+        return row_scorer(self.design, self._levels, self.coef, self.thresholds)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The fields alone, since the functions that are cached beside them cannot be pickled."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def __repr__(self) -> str:
         return f"<Model of {self.formula or self.outcome}: {len(self.classes)} classes>"
