@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from logitkit.fitting import Fit, PenaltyPath, compare, fit, path
     from logitkit.inference.formats import format_table
     from logitkit.model import Model
+    from logitkit.tables import read_table
 
 __all__ = [
     "CollinearityWarning",
@@ -40,6 +41,7 @@ __all__ = [
     "format_table",
     "path",
     "plots",
+    "read_table",
     "textbook",
 ]
 
@@ -52,6 +54,7 @@ _HOMES = {
     "compare": "fitting",
     "format_table": "inference.formats",
     "Model": "model",
+    "read_table": "tables",
     "LogisticRegression": "estimators",
     "LogisticRegressionCV": "estimators",
 }

@@ -4,6 +4,20 @@ from logitkit.tables.columns import as_factor
 from logitkit.tables.convert import as_table, is_table
 from logitkit.tables.factor import Column, Factor
 from logitkit.tables.files import read_table
+from logitkit.tables.files.blocks import block_loaders, estimated_bytes, read_blocks
+from logitkit.tables.files.libsvm import SparseTable
 from logitkit.tables.table import Table
 
-__all__ = ["Column", "Factor", "Table", "as_factor", "as_table", "is_table", "read_table"]
+__all__ = [
+    "Column",
+    "Factor",
+    "SparseTable",
+    "Table",
+    "as_factor",
+    "as_table",
+    "block_loaders",
+    "estimated_bytes",
+    "is_table",
+    "read_blocks",
+    "read_table",
+]

@@ -22,7 +22,9 @@ class ArrowTable(Table):
 def arrow_column(array: Any, subject: str) -> Column:
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
-        return _from_dictionary(array)
+        factor = _from_dictionary(array)
+        # Unless it is marked as ordered, a dictionary just follows the rows.
+        return factor if kind.ordered else sorted_factor(factor.codes, factor.levels)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         text = array.cast(pa.large_string()) if types.is_string_view(kind) else array
         factor = _from_dictionary(text.dictionary_encode())

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -24,6 +24,7 @@ _DATE = (
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ]\d.*)?$"
 )
 _WITH_UNIT = r"^[-+(]?[0-9][0-9., ]*(%|\)| ?[A-Za-z]{1,3})?$"
+_REMEMBERED = 10**5  # Spellings kept from block to block, so that identifiers do not fill the memory.
 _FEW = 12  # Up to this many distinct values, digits may well be the names of categories.
 
 
@@ -58,12 +59,32 @@ class Notation:
         return cls(decimal, decimal == ".")
 
 
+@dataclass
+class Habit:
+    """What earlier blocks of a column held, so that later ones are read alike."""
+
+    kind: str | None = None  # "numbers", "truth values" or "categories"
+    mark: str | None = None
+    spellings: dict[str, str] = field(default_factory=dict)
+
+
 def read_cells(
-    cells: pl.Series, subject: str, place: Callable[[int], str], notation: Notation, as_text: bool
+    cells: pl.Series,
+    subject: str,
+    place: Callable[[int], str],
+    notation: Notation,
+    as_text: bool,
+    habit: Habit,
 ) -> Column:
     """Read a column of text, and refuse one that is nearly numbers."""
     if as_text:
-        return _categories(cells, subject, merge_case=False)
+        return _categories(cells, subject, None)
+    if habit.kind == "categories":
+        return _categories(cells.cast(pl.String), subject, habit)
+    if cells.dtype != pl.String and habit.kind != "truth values":
+        habit.kind = "numbers" if cells.count() else habit.kind
+        return polars_column(cells, subject)
+    cells = cells.cast(pl.String)
 
     def fault(where: pl.Series, problem: str) -> DataError:
         row = int(cells.str.strip_chars().is_in(where.implode()).arg_true()[0])
@@ -73,8 +94,12 @@ def read_cells(
     distinct = distinct.filter(~distinct.is_in(NO_NUMBER))
     fits = {mark: distinct.str.contains(pattern) for mark, pattern in _NUMBER.items()}
     numeric = fits["."] | fits[","]
+    is_truth = distinct.str.to_lowercase().is_in(["true", "false"])
+    if habit.kind == "truth values" and not is_truth.all():
+        raise fault(distinct.filter(~is_truth), " among truth values. Correct it, or leave the cell empty.")
     if numeric.all():
-        return _numbers(cells, _decimal_mark(distinct, fits, notation, fault), subject)
+        habit.kind = "numbers" if len(distinct) else habit.kind
+        return _numbers(cells, _decimal_mark(distinct, fits, notation, fault, habit), subject)
 
     def held(values: pl.Series) -> pl.Series:
         stripped = cells.str.strip_chars()
@@ -85,12 +110,12 @@ def read_cells(
 
     keep = " If the column holds categories, name it in the `text` option."
     words = distinct.filter(~numeric)
-    if most(numeric) or numeric.sum() > max(_FEW, len(words)):
+    if habit.kind == "numbers" or most(numeric) or numeric.sum() > max(_FEW, len(words)):
         # Grades such as 1, 2, 3+ are few and recur; a slip of the finger does not.
         graded = (
             len(distinct) <= _FEW and words.str.contains("[0-9]").all() and held(words).is_duplicated().all()
         )
-        if not graded:
+        if not graded or habit.kind == "numbers":
             raise fault(words, " among numbers. Correct it, or leave the cell empty if it is missing." + keep)
     if most(dates := distinct.str.contains(_DATE)):
         raise fault(
@@ -98,14 +123,16 @@ def read_cells(
         )
     if len(distinct) > _FEW and most(units := distinct.str.contains(_WITH_UNIT)):
         raise fault(distinct.filter(units & ~numeric), ". Write plain numbers, with no unit." + keep)
-    if len(distinct) <= 6 and distinct.str.to_lowercase().is_in(["true", "false"]).all():
+    if is_truth.all():
+        habit.kind = "truth values"
         truth = (
             cells.str.strip_chars()
             .str.to_lowercase()
             .replace_strict({"true": True, "false": False}, default=None)
         )
         return polars_column(truth, subject)
-    return _categories(cells, subject, merge_case=True)
+    habit.kind = "categories"
+    return _categories(cells, subject, habit)
 
 
 def _decimal_mark(
@@ -113,13 +140,16 @@ def _decimal_mark(
     fits: dict[str, pl.Series],
     notation: Notation,
     fault: Callable[[pl.Series, str], DataError],
+    habit: Habit,
 ) -> str:
     possible = [mark for mark, fit in fits.items() if fit.all()]
-    if not possible:
-        rarer = distinct.filter(~max(fits.values(), key=pl.Series.sum))
+    if not possible or (habit.mark and habit.mark not in possible):
+        rarer = distinct.filter(~(fits[habit.mark] if habit.mark else max(fits.values(), key=pl.Series.sum)))
         raise fault(rarer, ", but other rows use the other decimal mark. Use one mark throughout.")
     if len(possible) == 1:
-        return possible[0]
+        habit.mark = possible[0]
+    if habit.mark:
+        return habit.mark
     if notation.decimal:
         return notation.decimal
     unclear = distinct.filter(distinct.str.contains("," if notation.point_is_usual else "[.,]"))
@@ -137,18 +167,19 @@ def _numbers(cells: pl.Series, mark: str, subject: str) -> Column:
     return polars_column(whole if whole.null_count() == real.null_count() else real, subject)
 
 
-def _categories(cells: pl.Series, subject: str, merge_case: bool) -> Factor:
+def _categories(cells: pl.Series, subject: str, habit: Habit | None) -> Factor:
+    """Levels as typed, but for padding. With a `habit`, spellings of one word are one level."""
     raw = polars_column(cells, subject)
     assert isinstance(raw, Factor)
     names = [level.strip() for level in raw.levels]
     levels = sorted(set(names).difference(MISSING))
-    if merge_case and (spelling := _usual_spellings(raw, names, levels)):
+    if habit and (spelling := _usual_spellings(raw, names, levels, habit.spellings)):
         odd = next(iter(spelling))
         message = f"{subject} has levels that differ only in case: {odd!r} was read as {spelling[odd]!r}."
         warnings.warn(ColumnWarning(message), stacklevel=2)
         names = [spelling.get(name, name) for name in names]
         # Which spelling happens to be commonest must not decide which level comes first.
-        levels = sorted(set(levels).difference(spelling), key=str.casefold)
+        levels = sorted({spelling.get(level, level) for level in levels}, key=str.casefold)
     if tuple(levels) == raw.levels:
         return raw
     code_of = {level: code for code, level in enumerate(levels)}
@@ -156,21 +187,28 @@ def _categories(cells: pl.Series, subject: str, merge_case: bool) -> Factor:
     return Factor(new[raw.codes], tuple(levels))
 
 
-def _usual_spellings(raw: Factor, names: list[str], levels: list[str]) -> dict[str, str]:
+def _usual_spellings(
+    raw: Factor, names: list[str], levels: list[str], earlier: dict[str, str]
+) -> dict[str, str]:
     """Map "Yes" to a commoner "yes". Codes such as the genotypes AA, Aa and aa stay apart."""
     groups = defaultdict(list)
     for level in levels:
         groups[level.casefold()].append(level)
-    if len(groups) == len(levels):
+    for word, spellings in groups.items():
+        if earlier.get(word, spellings[0]) not in spellings:
+            spellings.append(earlier[word])
+        elif len(spellings) == 1 and len(earlier) < _REMEMBERED:
+            earlier[word] = spellings[0]
+    if all(len(spellings) == 1 for spellings in groups.values()):
         return {}
     rows: dict[str, int] = defaultdict(int)
     for name, count in zip(names, np.bincount(raw.codes[raw.codes >= 0]), strict=True):
         rows[name] += count
-    initials = set(groups) in ({"y", "n"}, {"t", "f"}, {"m", "f"})
+    initials = {*groups, *earlier} in ({"y", "n"}, {"t", "f"}, {"m", "f"})
     usual = {}
     for word, spellings in groups.items():
         wordlike = all(s in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in spellings)
         if initials or word in ("no", "ja", "si", "ok") or (wordlike and len(set(word)) > 2):
-            commonest = max(spellings, key=rows.__getitem__)
+            commonest = earlier.setdefault(word, max(spellings, key=rows.__getitem__))
             usual.update({other: commonest for other in spellings if other != commonest})
     return usual

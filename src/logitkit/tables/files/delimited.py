@@ -13,52 +13,98 @@ import polars as pl
 
 from logitkit.errors import DataError
 from logitkit.tables.files.cells import MISSING, Notation, is_number
-from logitkit.tables.files.dialect import SPACES, Dialect
+from logitkit.tables.files.dialect import SPACES, Dialect, OpenQuoteError
 from logitkit.tables.files.layout import Layout, Record, find_layout
+from logitkit.tables.files.options import FileOptions
 from logitkit.tables.files.parts import Part
+from logitkit.tables.files.shape import column_names, is_blank, kept_columns, ragged, refuse_totals
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100, 5000
 _BATCH_CELLS = 10**6
+_HEAD_LINES, _LONGEST_ROW = 200, 2**24
 _WHOLE = re.compile(r"-?[0-9]+").fullmatch
 _REAL = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
 
 
-def read_delimited(raw: bytes, source: str, header: bool | None, decimal: str | None, text: set[str]) -> Part:
-    if raw.endswith((b"\n\n", b"\n\r\n", b"\x1a")):
-        raw = raw.rstrip(b"\r\n\x1a")
-    if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
-        raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    dialect, sample = _dialect_and_sample(raw, source)
-    if not sample:
-        raise DataError(f"{source} is empty.")
-    layout = find_layout(sample, header)
-    if not layout.rows:
-        raise DataError(f"{source} has no rows of data.")
-    names = _names(layout, source)
-    notation = Notation.of(chain.from_iterable(row.cells for row in layout.rows), dialect.separator, decimal)
+def read_delimited(pieces: Iterator[tuple[bytes, bool]], source: str, options: FileOptions) -> Iterator[Part]:
+    """A part for each piece of whole lines. How the file is written is judged once, from the first."""
+    reader, rest, line = None, b"", 1
+    for piece, last in pieces:
+        raw, rest = rest + piece, b""
+        if reader is None and not last and raw.count(b"\n") < _HEAD_LINES:
+            rest = raw
+            continue
+        reader = reader or _Reader(raw, source, options)
+        try:
+            part = reader.read(raw, line, last)
+        except OpenQuoteError as error:
+            # The piece may have ended inside a cell of several lines, whose row then joins the next piece.
+            end = _offset(raw, error.line - line)
+            if last or len(raw) - end > _LONGEST_ROW:
+                raise
+            raw, rest = raw[:end], raw[end:]
+            part = reader.read(raw, line, last)
+        if part:
+            yield part
+        if not last:
+            line += raw.count(b"\n")
 
-    def rows() -> Iterator[Record]:
-        return dropwhile(lambda record: record.line < layout.rows[0].line, dialect.records(raw, source))
 
-    types = [pl.String if name in text else _type(layout, i, notation) for i, name in enumerate(names)]
-    frame = _parse_regular(raw, dialect, layout, types)
-    if frame is None:
-        frame = _parse_by_row(rows(), layout, source)
-    kept = _kept_columns(frame, layout, source)
+class _Reader:
+    def __init__(self, head: bytes, source: str, options: FileOptions) -> None:
+        self.source = source
+        self.dialect, sample = _dialect_and_sample(_trimmed(head), source)
+        if not sample:
+            raise DataError(f"{source} is empty.")
+        self.layout = layout = find_layout(sample, options.header)
+        if not layout.rows:
+            raise DataError(f"{source} has no rows of data.")
+        self.names = column_names(layout, source)
+        cells = chain.from_iterable(row.cells for row in layout.rows)
+        self.notation = Notation.of(cells, self.dialect.separator, options.decimal)
+        self.types = [
+            pl.String if name in options.text else _type(layout, i, self.notation)
+            for i, name in enumerate(self.names)
+        ]
+        self.kept: list[int] | None = None
 
-    def place(row: int) -> str:
-        return f"line {next(islice(rows(), row, None)).line}"
+    def read(self, raw: bytes, line: int, last: bool) -> Part | None:
+        """The rows of text that starts on this line of the file, or None if it has none."""
+        layout, source, raw = self.layout, self.source, _trimmed(raw)
 
-    if _ends_with_totals(frame):
-        raise DataError(f"{source} ends with totals, in {place(frame.height - 1)}. Remove that line.")
-    return Part(
-        source,
-        [names[i] for i in kept],
-        frame[:, kept] if len(kept) < layout.width else frame,
-        place,
-        layout.header is not None,
-        notation,
-    )
+        def rows() -> Iterator[Record]:
+            records = self.dialect.records(raw, source, line)
+            return dropwhile(lambda record: record.line < layout.rows[0].line, records)
+
+        def place(row: int) -> str:
+            return f"line {next(islice(rows(), row, None)).line}"
+
+        if next(rows(), None) is None:
+            return None
+        frame = _parse_regular(raw, max(layout.rows[0].line - line, 0), self.dialect, layout, self.types)
+        if frame is None:
+            frame = _parse_by_row(rows(), layout, source)
+        if self.kept is None:
+            self.kept = kept_columns(frame, layout, source)
+        for i in set(range(layout.width)).difference(self.kept):
+            if not layout.rows[0].cells[i] and len(filled := (~is_blank(frame.to_series(i))).arg_true()):
+                raise DataError(
+                    f"Column {i + 1} of {source} has no name, but a value in {place(filled[0])}. "
+                    "Name the column, or remove the value."
+                )
+        if last:
+            refuse_totals(frame, source, place)
+        frame = frame[:, self.kept] if len(self.kept) < layout.width else frame
+        names = [self.names[i] for i in self.kept]
+        return Part(source, names, frame, place, layout.header is not None, self.notation)
+
+
+def _trimmed(raw: bytes) -> bytes:
+    return raw.rstrip(b"\r\n\x1a") if raw.endswith((b"\n\n", b"\n\r\n", b"\x1a")) else raw
+
+
+def _offset(raw: bytes, lines: int) -> int:
+    return sum(map(len, islice(io.BytesIO(raw), lines)))
 
 
 def _dialect_and_sample(raw: bytes, source: str) -> tuple[Dialect, list[Record]]:
@@ -83,14 +129,6 @@ def _dialect_and_sample(raw: bytes, source: str) -> tuple[Dialect, list[Record]]
     return dialect, sample
 
 
-def _names(layout: Layout, source: str) -> list[str]:
-    cells = layout.header.cells if layout.header else []
-    if layout.header and any(cells[layout.width :]):
-        raise _ragged(layout.rows[0], len(cells), source)
-    names = [name or f"x{i}" for i, name in enumerate([*cells, *[""] * layout.width][: layout.width])]
-    return [names[0].removeprefix("# "), *names[1:]]
-
-
 def _type(layout: Layout, position: int, notation: Notation) -> type[pl.DataType]:
     """The type that the first rows suggest. Polars refuses the file if a later row differs."""
     cells = [row.cells[position] for row in layout.rows if len(row.cells) == layout.width]
@@ -101,16 +139,17 @@ def _type(layout: Layout, position: int, notation: Notation) -> type[pl.DataType
 
 
 def _parse_regular(
-    raw: bytes, dialect: Dialect, layout: Layout, types: list[type[pl.DataType]]
+    raw: bytes, titles: int, dialect: Dialect, layout: Layout, types: list[type[pl.DataType]]
 ) -> pl.DataFrame | None:
     """The rows as Polars reads them, or None unless each line is one full row."""
     separator, quote = dialect.separator.encode(), dialect.quote.encode()
-    titles = layout.rows[0].line - 1
-    start = sum(map(len, islice(io.BytesIO(raw), titles)))
+    start = _offset(raw, titles)
     quoted = raw.find(quote, start) >= 0
     if dialect.escape or len(layout.rows[0].cells) != layout.width:
         return None
     if quoted and (dialect.separator == SPACES or b" " + quote in raw or quote + b" " in raw):
+        return None
+    if quoted and raw.count(quote, raw.rfind(b"\n", 0, -1) + 1) % 2:  # Perhaps left open.
         return None
     if dialect.separator == SPACES:
         raw = b"\n".join([b" ".join(line.split()) for line in raw[start:].split(b"\n")])
@@ -144,11 +183,7 @@ def _rows_are_full(frame: pl.DataFrame, raw: bytes, start: int, separator: bytes
             return False
     if any(column.dtype != pl.String and not column.has_nulls() for column in columns):
         return True
-    return not frame.select(pl.all_horizontal(map(_is_blank, columns)).any()).item()
-
-
-def _is_blank(column: pl.Series) -> pl.Series:
-    return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
+    return not frame.select(pl.all_horizontal(map(is_blank, columns)).any()).item()
 
 
 def _parse_by_row(records: Iterator[Record], layout: Layout, source: str) -> pl.DataFrame:
@@ -156,38 +191,6 @@ def _parse_by_row(records: Iterator[Record], layout: Layout, source: str) -> pl.
     while batch := list(islice(records, _BATCH_CELLS // layout.width + 1)):
         for record in batch:
             if len(record.cells) != layout.width:
-                raise _ragged(record, layout.width, source)
+                raise ragged(record, layout.width, source)
         batches.append(pl.DataFrame([record.cells for record in batch], schema, orient="row"))
     return pl.concat(batches)
-
-
-def _kept_columns(frame: pl.DataFrame, layout: Layout, source: str) -> list[int]:
-    """Leave out unnamed empty columns, and the unnamed row labels that pandas and R write first."""
-    cells = layout.header.cells if layout.header else []
-    unnamed = [i for i in range(layout.width) if i >= len(cells) or not cells[i]]
-    first = layout.rows[0].cells
-    dropped = {i for i in unnamed if not first[i] and _is_blank(frame.to_series(i)).all()}
-    if layout.header:
-        if any(i >= len(cells) and i not in dropped for i in unnamed):
-            raise _ragged(layout.header, layout.width, source)
-        if not cells[0] and frame.to_series(0).is_unique().all():
-            dropped.add(0)
-    return [i for i in range(layout.width) if i not in dropped]
-
-
-def _ends_with_totals(frame: pl.DataFrame) -> bool:
-    """Whether the last row opens with a word such as Total, which no other row has in that column."""
-    for position, cell in enumerate(frame.row(-1)):
-        if cell not in (None, ""):
-            is_total = str(cell).strip(" :").casefold() in ("total", "totals", "grand total", "sum")
-            return is_total and (frame.to_series(position) == cell).sum() == 1
-    return False
-
-
-def _ragged(record: Record, width: int, source: str) -> DataError:
-    count = len(record.cells)
-    mend = "Put quotes around a cell that holds the separator" if count > width else "Add the missing cells"
-    return DataError(
-        f"Line {record.line} of {source} has {count} cell{'s' * (count != 1)}, but other lines have {width}. "
-        f"{mend}, or remove the line."
-    )

@@ -16,6 +16,12 @@ _SAMPLE_LINES, _SAMPLE_BYTES = 100, 2**15
 _QUOTED_OR_BARE = re.compile(r'"([^"]*)"|(\S+)')
 
 
+class OpenQuoteError(DataError):
+    """The text ends inside a quoted cell of the row that starts on `line`."""
+
+    line = 0
+
+
 @dataclass(frozen=True)
 class Dialect:
     separator: str
@@ -41,15 +47,17 @@ class Dialect:
         quote = "'" if found.quotechar == "'" else '"'
         return cls(found.delimiter or SPACES, quote, "\\" if found.escapechar == "\\" else None)
 
-    def records(self, raw: bytes, source: str) -> Iterator[Record]:
+    def records(self, raw: bytes, source: str, first: int = 1) -> Iterator[Record]:
         """The rows that are not empty, with their cells stripped of padding."""
         lines = io.TextIOWrapper(io.BytesIO(raw), "utf-8")
-        rows = _split_at_spaces(lines) if self.separator == SPACES else self._split(lines, source)
+        rows = (
+            _split_at_spaces(lines, first) if self.separator == SPACES else self._split(lines, source, first)
+        )
         for line, cells in rows:
             if any(cells):
                 yield Record(line, cells)
 
-    def _split(self, lines: Iterator[str], source: str) -> Iterator[tuple[int, list[str]]]:
+    def _split(self, lines: Iterator[str], source: str, first: int) -> Iterator[tuple[int, list[str]]]:
         # Strictness stops an open quote from swallowing rows, but would also refuse padding after a quote.
         quote = self.quote
         padding = re.compile(rf"({quote}[^{quote}]*{quote})(?: +(?=[{self.separator}\n]|$))?")
@@ -61,16 +69,21 @@ class Dialect:
             skipinitialspace=True,
             strict=True,
         )
-        line = 1
+        line = first
         try:
             for cells in reader:
                 yield line, list(map(str.strip, cells))
-                line = reader.line_num + 1
+                line = reader.line_num + first
         except csv.Error as error:
-            raise DataError(
+            message = (
                 f"Cannot split line {line} of {source} into cells ({error}). "
                 "Close each quoted cell, and double any quote mark inside one."
-            ) from None
+            )
+            if "end of data" not in str(error):
+                raise DataError(message) from None
+            unclosed = OpenQuoteError(message)
+            unclosed.line = line
+            raise unclosed from None
 
 
 def _are_aligned(lines: list[str]) -> bool:
@@ -80,6 +93,6 @@ def _are_aligned(lines: list[str]) -> bool:
     return all(len(row) > 1 for row in rows) and all(is_number(c) and c.strip(",") == c for c in marked)
 
 
-def _split_at_spaces(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(lines, 1):
+def _split_at_spaces(lines: Iterator[str], first: int) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(lines, first):
         yield number, [a or b for a, b in _QUOTED_OR_BARE.findall(line)] if '"' in line else line.split()

@@ -1,13 +1,15 @@
 """One table from the files that were read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from logitkit.errors import DataError
-from logitkit.tables.factor import Column
-from logitkit.tables.files.cells import Notation, read_cells
+from logitkit.tables.factor import Column, Factor, factor_of_numbers
+from logitkit.tables.files.cells import Habit, Notation, read_cells
 from logitkit.tables.polars_frames import polars_column
 from logitkit.tables.table import Table
 
@@ -22,20 +24,56 @@ class Part:
     place: Callable[[int], str]
     has_header: bool = True
     notation: Notation | None = None  # None in a format that states its columns' types.
+    categories: dict[str, list[Any]] = field(default_factory=dict)  # Declared as such, with their order.
+    is_sheet: bool = False
+
+    def outline(self) -> "Part":
+        """The names and types, without the memory that the rows hold."""
+        return replace(self, frame=self.frame.clear(), place=str)
+
+
+def check_alike(first: Part, part: Part) -> None:
+    """Refuse to read two files as one unless their columns agree."""
+    if odd := set(part.names) ^ set(first.names):
+        raise DataError(
+            f"Only one of {first.source} and {part.source} has the column {min(odd)!r}. "
+            "Files that are read together need the same columns."
+        )
+    if first.notation and part.notation:
+        return
+    types = dict(zip(part.names, part.frame.dtypes, strict=True))
+    for name, expected in zip(first.names, first.frame.dtypes, strict=True):
+        kinds = {_kind(expected), _kind(types[name])} - {pl.Null}
+        if len(kinds) > 1:
+            raise DataError(
+                f"Column {name!r} is {expected} in {first.source} but {types[name]} in {part.source}. "
+                "Give it one type in every file."
+            )
+
+
+def _kind(dtype: pl.DataType) -> object:
+    if dtype.is_numeric():
+        return pl.Float64
+    return pl.String if dtype.base_type() in (pl.Categorical, pl.Enum) else dtype.base_type()
 
 
 class FileTable(Table):
-    def __init__(self, parts: list[Part], text: set[str]) -> None:
+    """Blocks of one stream share `habits`, and take the order of `names` from the first."""
+
+    def __init__(
+        self,
+        parts: list[Part],
+        text: set[str],
+        names: list[str] | None = None,
+        habits: dict[str, Habit] | None = None,
+    ) -> None:
         first = parts[0]
-        super().__init__(first.names, sum(part.frame.height for part in parts))
+        super().__init__(names or first.names, sum(part.frame.height for part in parts))
         self.has_header = first.has_header
-        self._parts, self._text = parts, text
+        self._parts, self._text, self._habits = parts, text, {} if habits is None else habits
+        self._series = [dict(zip(part.names, part.frame.get_columns(), strict=True)) for part in parts]
         for part in parts[1:]:
-            if odd := set(part.names) ^ set(first.names):
-                raise DataError(
-                    f"Only one of {first.source} and {part.source} has the column {min(odd)!r}. "
-                    "Files that are read together need the same columns."
-                )
+            check_alike(first, part)
         if first.notation and (unknown := text.difference(self.names)):
             raise self._unknown(min(unknown))
 
@@ -51,22 +89,27 @@ class FileTable(Table):
 
     def _read(self, position: int) -> Column:
         name, first = self.names[position], self._parts[0]
-        subject = f"Column {name!r}"
-        series = first.frame.to_series(position) if len(self._parts) == 1 else self._join(name)
-        if first.notation and series.dtype == pl.String:
-            return read_cells(series, subject, self.place, first.notation, name in self._text)
-        return polars_column(series, subject)
+        subject, series = f"Column {name!r}", _joined([columns[name] for columns in self._series])
+        if first.notation:
+            habit = self._habits.setdefault(name, Habit())
+            return read_cells(series, subject, self.place, first.notation, name in self._text, habit)
+        column = polars_column(series, subject)
+        return _in_order(column, first.categories[name]) if name in first.categories else column
 
-    def _join(self, name: str) -> pl.Series:
-        pieces = [part.frame.to_series(part.names.index(name)).alias("") for part in self._parts]
-        filled = [(p, s.dtype) for p, s in zip(self._parts, pieces, strict=True) if s.count()]
-        for part, dtype in filled[1:]:
-            first, expected = filled[0]
-            alike = dtype == expected or (dtype.is_numeric() and expected.is_numeric())
-            if not alike and not (part.notation and first.notation):
-                raise DataError(
-                    f"Column {name!r} is {expected} in {first.source} but {dtype} in {part.source}. "
-                    "Give it one type in every file."
-                )
-        frames = [(s if s.count() else pl.Series("", [None] * len(s))).to_frame() for s in pieces]
-        return pl.concat(frames, how="vertical_relaxed").to_series()
+
+def _joined(pieces: list[pl.Series]) -> pl.Series:
+    if len(pieces) == 1:
+        return pieces[0]
+    if len({series.dtype for series in pieces}) > 1:
+        pieces = [s.cast(pl.String) if _kind(s.dtype) == pl.String else s for s in pieces]
+    frames = [(s.alias("") if s.count() else pl.Series("", [None] * len(s))).to_frame() for s in pieces]
+    return pl.concat(frames, how="vertical_relaxed").to_series()
+
+
+def _in_order(column: Column, declared: list[Any]) -> Factor:
+    """A factor whose levels open with the declared ones."""
+    if not isinstance(column, Factor):
+        return factor_of_numbers(column)
+    levels = tuple(dict.fromkeys([*declared, *column.levels]))
+    code_of = {level: code for code, level in enumerate(levels)}
+    return Factor(np.array([*map(code_of.get, column.levels), -1], np.int32)[column.codes], levels)

@@ -1,16 +1,23 @@
-"""From a path to UTF-8 bytes."""
+"""From a path to UTF-8 bytes, whole or in pieces."""
 
+import codecs
 import io
 import os
 import sys
 import unicodedata
 import zipfile
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
+from typing import IO
 
 from logitkit.errors import DataError, OptionError
 
 # Told of every code page, a detector often takes a few accents in a table for some rare one.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030"]
+_MEND = "Save it as CSV in UTF-8, or name its encoding with the `encoding` option."
+_LONGEST_LINE = 2**28
+ZIP = b"PK\x03\x04"
 
 
 def starts_with(path: str, magic: bytes) -> bool:
@@ -21,15 +28,22 @@ def starts_with(path: str, magic: bytes) -> bool:
         return file.read(len(magic)) == magic
 
 
-def read_bytes(path: str, name: str) -> bytes:
-    """The contents of a file or of standard input, uncompressed."""
+def read_chunks(path: str, name: str, size: int = -1) -> Iterator[bytes]:
+    """The contents of a file or of standard input, uncompressed, `size` bytes at a time."""
     from xopen import xopen
 
     try:
-        raw = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        with xopen(io.BytesIO(raw), "rb", threads=0) as file:
-            raw = file.read()
-        return _unzip(raw, name) if raw.startswith(b"PK\x03\x04") else raw
+        with ExitStack() as stack:
+            file: IO[bytes] = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
+            file = xopen(file, "rb", threads=0)
+            chunk = file.read(size)
+            if chunk.startswith(ZIP):
+                archive = path if starts_with(path, ZIP) else io.BytesIO(chunk + file.read())
+                file = stack.enter_context(_unzipped(archive, name))
+                chunk = file.read(size)
+            while chunk:
+                yield chunk
+                chunk = file.read(size)
     except DataError:
         raise
     except Exception as error:  # Each decompressor has error types of its own.
@@ -37,29 +51,77 @@ def read_bytes(path: str, name: str) -> bytes:
         raise DataError(f"Cannot read {name}: {reason}.") from None
 
 
-def _unzip(raw: bytes, name: str) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+def _open(path: str) -> IO[bytes]:
+    """Opened by descriptor, a file has no name by which xopen would judge it. A buffer would cost a copy."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    return open(descriptor, "rb", buffering=0 if os.path.isfile(path) else -1)
+
+
+def _unzipped(source: str | io.BytesIO, name: str) -> IO[bytes]:
+    """The only file of an archive. A workbook is an archive too, and stays as it is."""
+    with zipfile.ZipFile(source) as archive:
         members = [m for m in archive.namelist() if not m.endswith("/") and not m.startswith("__MACOSX/")]
-        if len(members) != 1:
-            raise DataError(f"{name} is a workbook or an archive of several files. Save the table as CSV.")
-        return archive.read(members[0])
+        if len(members) == 1:
+            return archive.open(members[0])
+    if "content.xml" not in members and not any(member.startswith("xl/") for member in members):
+        raise DataError(f"{name} is an archive of several files. Unpack it and name one of them.")
+    return _open(source) if isinstance(source, str) else io.BytesIO(source.getvalue())
 
 
-def to_utf8(raw: bytes, name: str, encoding: str | None) -> bytes:
-    if encoding is None:
-        if raw.isascii() and b"\0" not in raw:
-            return raw
-        import chardet
+def utf8_lines(chunks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[tuple[bytes, bool]]:
+    """Pieces of UTF-8 that hold whole lines, each with whether it is the last."""
+    rest, decoder, source = b"", None, iter(chunks)
+    chunk = next(source, b"")
+    for following in chain(source, [b""]):
+        last = not following
+        if decoder is None and (encoding or not chunk.isascii() or b"\0" in chunk):
+            encoding = encoding or _detected(rest + chunk, name, last)
+            decoder = _decoder(encoding)
+        piece = rest + (_decoded(chunk, decoder, last, name, encoding) if decoder else chunk)
+        end = len(piece) if last else piece.rfind(b"\n") + 1 or piece.rstrip(b"\r").rfind(b"\r") + 1
+        piece, rest, chunk = piece[:end], piece[end:], following
+        if len(rest) > _LONGEST_LINE:
+            raise DataError(f"{name} has a line of over {_LONGEST_LINE >> 20} MB. Is it a table?")
+        if decoder and not piece.isascii():
+            # An accent typed as a mark of its own must not make a second level.
+            piece = unicodedata.normalize("NFC", piece.decode().lstrip("\ufeff")).encode()
+        if b"\r" in piece and piece.count(b"\r") != piece.count(b"\r\n"):
+            piece = piece.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if piece or last:
+            yield piece, last
 
-        encoding = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw))["encoding"]
-    mend = "Save it as CSV in UTF-8, or name its encoding with the `encoding` option."
+
+def _detected(raw: bytes, name: str, whole: bool) -> str:
+    import chardet
+
+    if b"\0" not in raw:
+        # Only the cells outside ASCII are evidence, and digits around them would drown it.
+        lines = io.BytesIO(raw if whole else raw[: raw.rfind(b"\n") + 1 or None])
+        raw = b"".join(islice((line for line in lines if not line.isascii()), 2000)) or raw
+    if encoding := chardet.detect(raw[: 2**18], include_encodings=_ENCODINGS, max_bytes=2**18)["encoding"]:
+        return encoding
+    raise _binary(name)
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     try:
-        text = raw.decode(encoding) if encoding else None
+        "".encode(encoding)  # Refuses the codecs that are not for text.
+        return codecs.getincrementaldecoder(encoding)()
     except LookupError:
         raise OptionError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or gbk.") from None
+
+
+def _decoded(
+    raw: bytes, decoder: codecs.IncrementalDecoder, last: bool, name: str, encoding: object
+) -> bytes:
+    try:
+        raw = decoder.decode(raw, last).encode()
     except UnicodeError as error:
-        raise DataError(f"Cannot read {name} as {encoding} text ({error}). {mend}") from None
-    if text is None or "\0" in text:
-        raise DataError(f"{name} holds binary data, and is neither text nor Parquet. {mend}")
-    # An accent typed as a mark of its own must not make a second level.
-    return unicodedata.normalize("NFC", text.lstrip("\ufeff")).encode()
+        raise DataError(f"Cannot read {name} as {encoding} text ({error}). {_MEND}") from None
+    if b"\0" in raw:
+        raise _binary(name)
+    return raw
+
+
+def _binary(name: str) -> DataError:
+    return DataError(f"{name} holds binary data, and is neither text, Excel nor Parquet. {_MEND}")
