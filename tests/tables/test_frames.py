@@ -56,9 +56,14 @@ def test_numbers_are_not_copied(make):
     assert np.shares_memory(as_table(make({"x": values})).column("x"), values)
 
 
+def test_row_order_does_not_order_an_arrow_dictionary():
+    factor = as_table({"x": pa.array(["b", "a", None]).dictionary_encode()}).column("x")
+    assert (factor.levels, factor.codes.tolist()) == (("a", "b"), [1, 0, -1])
+
+
 def test_categorical_types_keep_their_order_and_unused_levels():
     values, order = ["low", None, "high"], ["low", "mid", "high"]
-    frame = pd.DataFrame({"x": pd.Categorical(values, order)})
+    frame = pd.DataFrame({"x": pd.Categorical(values, order, ordered=True)})
     chunked = pa.concat_tables([pa.table(frame[:1]), pa.table(frame[1:])])
     for data in (frame, chunked, pl.DataFrame({"x": values}, {"x": pl.Enum(order)})):
         factor = as_table(data).column("x")

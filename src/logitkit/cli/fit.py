@@ -15,6 +15,7 @@ from logitkit.cli.options import (
     Header,
     Labels,
     Reference,
+    Sheet,
     Text,
     Weights,
 )
@@ -23,7 +24,7 @@ from logitkit.cli.tables import asked_tables, check_output, laid_out
 
 EXAMPLES = """\b
 Examples:
-  logitkit fit loans.csv "default ~ income + debt_ratio + home" --report report.html
+  logitkit fit loans.csv "default ~ income + debt_ratio + home" -o model.json --report report.html
   logitkit fit loans.csv "default ~ ." --reference home=own --json
   logitkit fit loans.csv "default ~ ." --penalty cv --l1-ratio 1 --standardize --bounds debt_ratio=0:
   logitkit fit loans.csv "default ~ income + home" --odds-ratios --interval profile --format markdown
@@ -85,6 +86,9 @@ def fit(
     format: Annotated[
         str, Option(metavar="markdown|latex|csv", help="Print only the tables, in this form.")
     ] = "text",
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="Also save the model, as JSON.")
+    ] = None,
     report: Annotated[
         str | None, Option(metavar="FILE", help="Also write a report as one HTML page.")
     ] = None,
@@ -93,10 +97,18 @@ def fit(
     encoding: Encoding = None,
     decimal: Decimal = None,
     text: Text = None,
+    sheet: Sheet = None,
 ) -> None:
     """Fit a model to a file and print its summary."""
     import logitkit as lk
-    from logitkit.cli.inputs import model_inputs, outcome_of, typed_level, typed_references
+    from logitkit.cli.inputs import (
+        fit_arguments,
+        model_inputs,
+        outcome_of,
+        typed_level,
+        typed_references,
+        used_columns,
+    )
     from logitkit.cli.pairs import typed_bounds, typed_factors, typed_penalty
     from logitkit.fitting.intervals import usual_interval
     from logitkit.inference.formats import records
@@ -112,8 +124,10 @@ def fit(
     }
     asked = [name for name, wanted in shown.items() if wanted]
     check_output(format, as_json, asked)
-    if report is not None:
-        checked_target(report, files_named(data, labels))
+    inputs = files_named(data, labels)
+    targets = [checked_target(path, inputs) for path in (output, report) if path is not None]
+    if len(set(targets)) < len(targets):
+        raise lk.OptionError(f"The model and the report cannot both go to {output!r}. Name two files.")
     options: dict[str, Any] = {
         "weights": weights,
         "trials": trials,
@@ -134,12 +148,21 @@ def fit(
         "seed": seed,
     }
     with reported_warnings() as messages:
-        table = read_table(data, header=header, encoding=encoding, decimal=decimal, text=text or ())
+        columns = None if labels else used_columns(formula, weights, trials, offset, cluster, strata, groups)
+        table = read_table(
+            data,
+            header=header,
+            columns=columns,
+            encoding=encoding,
+            decimal=decimal,
+            text=text or (),
+            sheet=sheet,
+        )
         outcomes = None if labels is None else read_table(labels, encoding=encoding, decimal=decimal)
         formula, table = model_inputs(formula, table, outcomes)
         label = None if event is None else typed_level(event, table, outcome_of(formula))
         baselines = typed_references(reference or [], table)
-        result = lk.fit(formula, table, event=label, reference=baselines, **options)
+        result = lk.fit(*fit_arguments(formula, table), event=label, reference=baselines, **options)
         # Tables beside a summary take its kind of interval.
         interval = interval or ("wald" if as_json or format != "text" else usual_interval(result._problem))
         tables = asked_tables(result, asked, interval, level)
@@ -150,6 +173,8 @@ def fit(
             body = "\n\n".join([result.summary(interval, level), *laid_out(tables, format)])
         else:
             body = "\n\n".join(laid_out(tables or {"table": result.table(interval, level)}, format))
+        if output is not None:
+            result.save(output)
         if report is not None:
             result.report(report)
     if isinstance(body, dict):

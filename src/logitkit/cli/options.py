@@ -8,7 +8,7 @@ Data = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="A CSV, TSV, space-aligned or Parquet file, a quoted glob, or - for standard input.",
+        help="A CSV, TSV, space-aligned, Excel, Parquet or LIBSVM file, a quoted glob, or - for a pipe.",
     ),
 ]
 Formula = Annotated[
@@ -27,6 +27,7 @@ AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether DATA's first row holds names.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1251.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, a point or a comma.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Text = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. May be repeated.")
 ]

@@ -48,6 +48,11 @@ def is_instance(value: Any, module: str, *classes: str) -> bool:
     return library is not None and isinstance(value, tuple([getattr(library, name, ()) for name in classes]))
 
 
+def is_dask(value: Any) -> bool:
+    """Whether this is one of Dask's arrays or frames."""
+    return type(value).__module__.startswith("dask") and hasattr(value, "npartitions")
+
+
 def _from_numpy(values: np.ndarray, subject: str) -> Column:
     if values.ndim != 1:
         raise DataError(f"{subject} must hold one value for each row, but its shape is {values.shape}.")

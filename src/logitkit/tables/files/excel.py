@@ -1,5 +1,6 @@
 """Workbooks. Cells are read as text, so that they follow the same rules as those of a CSV file."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -21,7 +22,7 @@ def read_workbook(raw: bytes, name: str, options: FileOptions) -> Part:
     with _reading(name):
         book = fastexcel.read_excel(raw)
         sheet, cells = _chosen_sheet(book, name, options.sheet)
-        cells = _in_full_precision(cells, _load(book, sheet, "float"))
+        cells = _in_full_precision(cells, _load(book, sheet, "float").to_polars())
     source = f"sheet {sheet!r} of {name}"
     filled = cells.select(pl.any_horizontal(pl.all() != "")).to_series()
     lines, cells = filled.arg_true() + 1, cells.filter(filled)
@@ -54,8 +55,8 @@ def _chosen_sheet(book: Any, name: str, sheet: str | int | None) -> tuple[str, p
         known = {str(i): n for i, n in enumerate(names, 1)} | {n.strip().casefold(): n for n in names}
         if (found := known.get(str(sheet).strip().casefold())) is None:
             raise OptionError(f"{name} has no sheet {sheet!r}. Its sheets are {', '.join(map(repr, names))}.")
-        return found, _load(book, found, "string")
-    sheets = {name: _load(book, name, "string") for name in names}
+        return found, _texts(book, found)
+    sheets = {name: _texts(book, name) for name in names}
     tables = [n for n, cells in sheets.items() if _is_table(cells)]
     tables = tables or [n for n, cells in sheets.items() if cells.height] or names[:1]
     if len(tables) > 1:
@@ -73,9 +74,19 @@ def _is_table(cells: pl.DataFrame) -> bool:
     )
 
 
-def _load(book: Any, sheet: str, kind: str) -> pl.DataFrame:
-    frame: pl.DataFrame = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind).to_polars()
-    return frame
+def _load(book: Any, sheet: str, kind: str) -> Any:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind)
+
+
+def _texts(book: Any, sheet: str) -> pl.DataFrame:
+    """A failed formula comes back empty, but must not pass for a missing value unless it is #N/A."""
+    batch, faults = _load(book, sheet, "string").to_arrow_with_errors()
+    columns = pl.DataFrame(batch).get_columns()
+    failed = defaultdict(list)
+    for fault in faults.errors if faults else ():
+        if "Error(" in fault.detail and "Error(NA)" not in fault.detail:
+            failed[fault.offset_position[1]].append(fault.offset_position[0])
+    return pl.DataFrame([c.scatter(failed[i], "#ERROR") if i in failed else c for i, c in enumerate(columns)])
 
 
 def _in_full_precision(texts: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:

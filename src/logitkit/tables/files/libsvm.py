@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from logitkit.errors import DataError
-from logitkit.tables.factor import Column
+from logitkit.tables.factor import Column, factor_of_numbers
 from logitkit.tables.table import Table
 
 _MOST_FEATURES = 2**26
@@ -23,7 +23,7 @@ def is_libsvm(raw: bytes) -> bool:
 
 
 class SparseTable(Table):
-    """Features x1, x2, ... and the label y. A fit with no formula takes `matrix`, which stays sparse."""
+    """Features x0, x1, ... and the label y. A fit with no formula takes `matrix`, which stays sparse."""
 
     has_header = False
 
@@ -41,13 +41,18 @@ class SparseTable(Table):
         for matrix in matrices:
             matrix.resize(matrix.shape[0], width)
         whole = sparse.vstack(matrices, format="csr") if len(files) > 1 else matrices[0]
-        # A feature is named by its index in the file, so that any two files agree. Most start at 1.
-        self.first = int(width > 1 and not (whole.indices == 0).any())
-        self.matrix = whole[:, self.first :] if self.first else whole
+        # As in scikit-learn, indices count from 1 unless a 0 occurs.
+        self.matrix = whole if (whole.indices == 0).any() else whole[:, 1:]
         self.labels = np.concatenate(labels)
         if (self.labels % 1 == 0).all():
             self.labels = self.labels.astype(np.int64)
-        super().__init__([*(f"x{i}" for i in range(self.first, width)), "y"], len(self.labels))
+        super().__init__([*(f"x{i}" for i in range(self.matrix.shape[1])), "y"], len(self.labels))
+
+    def features(self, width: int) -> Any:
+        """The matrix at a model's width. A file says nothing of the features that are 0 in all its rows."""
+        matrix = self.matrix.copy()
+        matrix.resize(self.rows, width)
+        return matrix
 
     def place(self, row: int) -> str:
         ends = np.cumsum(self._counts)
@@ -59,7 +64,7 @@ class SparseTable(Table):
     def _convert(self, positions: list[int]) -> list[Column]:
         features = [i for i in positions if i < self.matrix.shape[1]]
         dense = dict(zip(features, self.matrix[:, features].toarray(order="F").T, strict=True))
-        return [dense.get(i, self.labels) for i in positions]
+        return [dense[i] if i in dense else factor_of_numbers(self.labels) for i in positions]
 
 
 def _parse(name: str, raw: bytes) -> Any:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import sys
 import unicodedata
 import zipfile
@@ -16,6 +17,7 @@ from logitkit.errors import DataError, OptionError
 # Told of every code page, a detector often takes a few accents in a table for some rare one.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030"]
 _MEND = "Save it as CSV in UTF-8, or name its encoding with the `encoding` option."
+_CELL_ENDS = re.compile(rb"[,;\t\r\n]")
 _LONGEST_LINE = 2**28
 ZIP = b"PK\x03\x04"
 
@@ -95,9 +97,10 @@ def _detected(raw: bytes, name: str, whole: bool) -> str:
     import chardet
 
     if b"\0" not in raw:
-        # Only the cells outside ASCII are evidence, and digits around them would drown it.
+        # Only words outside ASCII are evidence, and digits or repeats would drown it.
         lines = io.BytesIO(raw if whole else raw[: raw.rfind(b"\n") + 1 or None])
-        raw = b"".join(islice((line for line in lines if not line.isascii()), 2000)) or raw
+        sample = b"".join(islice((line for line in lines if not line.isascii()), 2000))
+        raw = b"".join(w + b"\n" for w in dict.fromkeys(_CELL_ENDS.split(sample)) if not w.isascii()) or raw
     if encoding := chardet.detect(raw[: 2**18], include_encodings=_ENCODINGS, max_bytes=2**18)["encoding"]:
         return encoding
     raise _binary(name)
