@@ -90,7 +90,8 @@ def read_cells(
         row = int(cells.str.strip_chars().is_in(where.implode()).arg_true()[0])
         return DataError(f"{subject} holds {cells[row].strip()[:60]!r} in {place(row)}{problem}")
 
-    distinct = cells.unique().str.strip_chars().unique()
+    typed = cells.unique().drop_nulls()
+    distinct = typed.str.strip_chars().unique()
     distinct = distinct.filter(~distinct.is_in(NO_NUMBER))
     fits = {mark: distinct.str.contains(pattern) for mark, pattern in _NUMBER.items()}
     numeric = fits["."] | fits[","]
@@ -132,7 +133,7 @@ def read_cells(
         )
         return polars_column(truth, subject)
     habit.kind = "categories"
-    return _categories(cells, subject, habit)
+    return _categories(cells.cast(pl.Enum(typed.sort())), subject, habit)
 
 
 def _decimal_mark(
