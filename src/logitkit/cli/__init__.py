@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from logitkit.cli import trace
+from logitkit.cli import evaluate, export, predict, trace
 from logitkit.cli.fit import EXAMPLES, fit
 from logitkit.errors import InputError
 
@@ -17,6 +17,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(epilog=EXAMPLES, no_args_is_help=True)(fit)
+app.command(epilog=predict.EXAMPLES, no_args_is_help=True)(predict.predict)
+app.command(epilog=evaluate.EXAMPLES, no_args_is_help=True)(evaluate.evaluate)
+app.command(epilog=export.EXAMPLES, no_args_is_help=True)(export.export)
 app.command(epilog=trace.EXAMPLES, no_args_is_help=True)(trace.trace)
 
 

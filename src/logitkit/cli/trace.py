@@ -56,6 +56,7 @@ def trace(
     """Run a textbook method, and say how it went."""
     from logitkit import textbook
     from logitkit.cli.inputs import model_inputs, outcome_of, typed_level
+    from logitkit.model.files import checked_target, files_named
     from logitkit.tables import read_table
 
     stochastic = {"batch_size": batch_size, "decay": decay, "seed": seed}
@@ -66,6 +67,8 @@ def trace(
         raise OptionError("Newton's method has no rate. Leave out --rate.")
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise OptionError(f"--plot takes a file name that ends in .png, .svg or .pdf, not {str(plot)!r}.")
+    if plot:
+        checked_target(plot, files_named(data, labels))
     run: Any = {"gd": textbook.gradient_descent, "sgd": textbook.sgd, "newton": textbook.newton}[method]
     with reported_warnings() as messages:
         table = read_table(data, header=header, encoding=encoding, decimal=decimal, text=text or ())

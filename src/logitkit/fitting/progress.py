@@ -8,12 +8,12 @@ PATIENCE = 2.0  # seconds
 
 
 @contextmanager
-def progress(title: str, fits: int) -> Iterator[Callable[[], object] | None]:
-    """Gives what to call after each fit, if anything."""
+def progress(title: str, total: int | None, unit: str = "fit") -> Iterator[Callable[..., object] | None]:
+    """Gives what to call after each unit of work, or with a count of them, if anything."""
     if not (sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
         yield None
         return
     from tqdm import tqdm
 
-    with tqdm(desc=title, total=fits, unit="fit", delay=PATIENCE, leave=False, file=sys.stderr) as bar:
+    with tqdm(desc=title, total=total, unit=unit, delay=PATIENCE, leave=False, file=sys.stderr) as bar:
         yield bar.update

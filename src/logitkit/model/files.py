@@ -4,8 +4,8 @@ import glob
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,12 +39,18 @@ def checked_target(path: Any, inputs: Iterable[str] = ()) -> Path:
 
 
 def write_text(path: Any, text: str, inputs: Iterable[str] = ()) -> None:
-    """Write UTF-8 beside the target, then rename, so that a failure leaves any older file as it was."""
+    with drafted(path, inputs) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+@contextmanager
+def drafted(path: Any, inputs: Iterable[str] = ()) -> Iterator[Path]:
+    """A path beside the target, renamed at the end, so that a failure leaves any older file as it was."""
     target = checked_target(path, inputs)
     # In a folder of its own the draft gets ordinary permissions, which a temporary file would not.
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".logitkit-") as folder:
         draft = Path(folder, target.name)
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        yield draft
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

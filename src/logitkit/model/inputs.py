@@ -95,6 +95,11 @@ def _recoded(given: Factor, known: tuple[Any, ...], levels: Any, average: bool) 
 
 def _numeric_table(data: Any, width: int) -> Matrix:
     table = as_table(data)
+    if (sparse := getattr(table, "matrix", None)) is not None:
+        # A LIBSVM file leaves out zeros, so its last features may be absent, or ones that training never met.
+        sparse = sparse.copy()
+        sparse.resize(table.rows, width)
+        return from_array(sparse)
     own_names = [f"x{i}" for i in range(width)]
     frame = Frame.of(table, own_names if set(own_names) <= set(table.names) else table.names)
     return from_columns([numbers(x, column(name), frame) for name, x in frame.columns.items()], frame.rows)

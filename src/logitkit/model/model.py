@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,7 +88,10 @@ class Model:
         """
         if threshold is not None:
             checked_threshold(threshold, len(self.classes))
-        return self._labels(probabilities(self._scores(data, offset, unseen)), threshold)
+        codes = self._codes(probabilities(self._scores(data, offset, unseen)), threshold)
+        if codes.min(initial=0) < 0 or any(isinstance(label, str) for label in self.classes):
+            return np.array([*self.classes, None], dtype=object)[codes]
+        return np.array(self.classes)[codes]
 
     def evaluate(
         self,
@@ -149,6 +153,18 @@ class Model:
         result.training = self.training is not None and self.training.matches(result)
         return result
 
+    def save(self, path: str | Path) -> None:
+        """Write the model as JSON, for `logitkit.load`."""
+        from logitkit.model.saved import save
+
+        save(self, path)
+
+    def to_sql(self, dialect: str = "duckdb") -> str | dict[Any, str]:
+        """The probability as one SQL expression, or with more than two classes a dict of them by class."""
+        from logitkit.model.sql import to_sql
+
+        return to_sql(self, dialect)
+
     def link(self, z: np.ndarray) -> np.ndarray:
         """From the linear predictor to the event's log-odds, or to softmax scores for more classes."""
         if self.conditional:
@@ -163,7 +179,7 @@ class Model:
     def _scores(
         self, data: Any, offset: Any = None, unseen: str = "missing", tally: Unscored | None = None
     ) -> np.ndarray:
-        """What `link` gives, with NaN in the rows that cannot be scored. A `tally` takes the warning's place."""
+        """What `link` gives, with NaN in the rows that cannot be scored. A `tally` replaces the warning."""
         table = as_table(data) if (self.offset or offset is not None) and is_table(data) else None
         data, coef = table or data, self.coef
         matrix, faults, averaged = encode_rows(
@@ -189,14 +205,12 @@ class Model:
                 warnings.warn(counted.warning(), stacklevel=3)
         return self.link(z)
 
-    def _labels(self, p: np.ndarray, threshold: float | None) -> np.ndarray:
+    @staticmethod
+    def _codes(p: np.ndarray, threshold: float | None) -> np.ndarray:
+        """Each row's place among the classes, or -1 if it has no probability."""
         if p.ndim == 1:
-            codes, unscored = (p >= (0.5 if threshold is None else threshold)).astype(np.intp), np.isnan(p)
-        else:
-            codes, unscored = p.argmax(axis=1), np.isnan(p[:, 0])
-        if unscored.any() or any(isinstance(label, str) for label in self.classes):
-            return np.array([*self.classes, None], dtype=object)[np.where(unscored, -1, codes)]
-        return np.array(self.classes)[codes]
+            return np.where(np.isnan(p), -1, p >= (0.5 if threshold is None else threshold))
+        return np.where(np.isnan(p[:, 0]), -1, p.argmax(axis=1))
 
     @cached_property
     def _levels(self) -> dict[str, Levels]:

@@ -1,6 +1,6 @@
 """Score one ordinary row in plain Python, since each call to NumPy costs as much as several variables.
 
-A row that is in any way unusual raises one of `UNUSUAL`. It is then for the batch code, which holds the rules.
+A row that is in any way unusual raises one of `UNUSUAL`. The batch code then applies the rules.
 """
 
 import math
@@ -135,7 +135,7 @@ def _by_name(design: Design, levels: Mapping[str, Levels]) -> Entries:
 
 
 def _strides(design: Design, term: Term, slots: dict[str, int]) -> list[tuple[int, int, int]]:
-    """For each variable: its slot, the columns between its neighbouring values, and 1 if it has a baseline."""
+    """For each variable: its slot, the step between its columns, and 1 if it has a baseline."""
     axes, stride = [], 1
     for i in reversed(design._axes(term)):
         label, reduced = term.variables[i], term.reduced[i]

@@ -12,15 +12,14 @@ import numpy as np
 
 from logitkit.formula import splines
 from logitkit.formula.levels import spell
+from logitkit.formula.operations import FUNCTIONS
 from logitkit.formula.syntax import Node
 from logitkit.formula.transforms import TRANSFORMS, State
 
 Reader = Callable[[Any], Any]
 
 _UNARY: dict[str, Callable[[float], Any]] = {
-    **{
-        name: getattr(math, name) for name in "log log2 log10 log1p exp expm1 sqrt sin cos floor ceil".split()
-    },  # noqa: SIM905
+    **{name: getattr(math, name) for name in FUNCTIONS if hasattr(math, name)},
     "abs": abs,
     "negative": operator.neg,
     "not": operator.not_,

@@ -8,6 +8,8 @@ import polars as pl
 from logitkit.tables.factor import Column, Factor
 from logitkit.tables.table import Table, unusable
 
+_FEW_ROWS = 1500  # Python codes this many in the time that Polars takes to plan its queries
+
 
 class PolarsTable(Table):
     def __init__(self, frame: pl.DataFrame) -> None:
@@ -27,7 +29,9 @@ def polars_column(series: pl.Series, subject: str) -> Column:
         )
         return np.ascontiguousarray((series if fits_numpy else series.cast(pl.Float64)).to_numpy())
     if dtype in (pl.String, pl.Categorical):
-        series = series.cast(pl.Enum(series.unique().drop_nulls().cast(pl.String).sort()))
+        if len(series) <= _FEW_ROWS:
+            return _few_texts(series.to_list())
+        series = series.cast(pl.Enum(sorted(set(series.unique().to_list()) - {None})))
     if isinstance(series.dtype, pl.Enum):
         levels = tuple(series.dtype.categories.to_list())
         codes = series.to_physical().cast(pl.Int8 if len(levels) < 2**7 else pl.Int32)
@@ -37,6 +41,13 @@ def polars_column(series: pl.Series, subject: str) -> Column:
 
         return as_column(series.to_list(), subject)
     raise unusable(subject, dtype.base_type())
+
+
+def _few_texts(texts: list[str | None]) -> Factor:
+    levels = sorted({text for text in set(texts) if text is not None})
+    code_of = {None: -1} | {level: code for code, level in enumerate(levels)}
+    kind = np.int8 if len(levels) < 2**7 else np.int32
+    return Factor(np.fromiter(map(code_of.__getitem__, texts), kind, len(texts)), tuple(levels))
 
 
 def collect(query: pl.LazyFrame, columns: Iterable[str] | None) -> pl.DataFrame:

@@ -156,6 +156,8 @@ def _parse_regular(
         titles = start = 0
     texts: list[type[pl.DataType]] = [pl.String] * layout.width
     for attempt in (types, texts):
+        # Text stays as typed: a column that is carried through may hold Namibia's code.
+        absent = {str(i): "NA" for i, dtype in enumerate(attempt) if dtype != pl.String}
         try:
             frame = pl.read_csv(
                 raw,
@@ -164,7 +166,7 @@ def _parse_regular(
                 separator=dialect.separator,
                 quote_char=dialect.quote if quoted else None,
                 schema={str(i): dtype for i, dtype in enumerate(attempt)},
-                null_values=["NA"] if raw.find(b"N", start) >= 0 else None,
+                null_values=absent if absent and raw.find(b"N", start) >= 0 else None,
             )
         except pl.exceptions.PolarsError:
             continue

@@ -1,0 +1,104 @@
+"""Read a file as a model needs it. What a column is comes from the model, not from the cells at hand."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from logitkit.errors import DataError
+from logitkit.formula.syntax import Node
+from logitkit.model import Model
+from logitkit.tables import Column, Factor, Table, as_factor
+from logitkit.tables.files.blocks import _Rows
+from logitkit.tables.files.cells import Habit, _usual_spellings, read_cells
+from logitkit.tables.files.libsvm import SparseTable
+from logitkit.tables.files.parts import FileTable, _joined
+
+
+class Needs:
+    """The columns that a model reads. `words` and `codes` hold categories, named by text and by numbers."""
+
+    def __init__(self, model: Model) -> None:
+        self.columns = model.design.columns() if model.design else []
+        self.words: dict[str, list[str]] = {}
+        self.codes: set[str] = set()
+        for variable in model.design.variables.values() if model.design else ():
+            node = variable.node.args[0] if variable.node.op == "C" else variable.node
+            if variable.levels and node.op == "column":
+                if isinstance(variable.levels[0], str):
+                    self.words[node.value] = list(variable.levels)
+                else:
+                    self.codes.add(node.value)
+            for name, texts in _compared(node):
+                self.words.setdefault(name, texts)
+
+    @property
+    def categories(self) -> list[str]:
+        return [*self.words, *self.codes]
+
+
+def _compared(node: Node) -> Iterator[tuple[str, list[str]]]:
+    """The columns that an expression compares with text, and that text."""
+    values = node.value if node.op == "in" else [arg.value for arg in node.args if arg.op == "constant"]
+    texts = [value for value in values if isinstance(value, str)]
+    for arg in node.args:
+        if texts and arg.op == "column":
+            yield arg.value, texts
+        yield from _compared(arg)
+
+
+class NewRows(Table):
+    """A table with some columns left as cells: the model's categories, and those to carry through."""
+
+    def __init__(self, table: Table, needs: Needs, text: list[str], hidden: list[str] | None = None) -> None:
+        super().__init__([name for name in table.names if name not in (hidden or ())], table.rows)
+        self._table, self._needs, self._text = table, needs, text
+        self._file, self._span = (
+            (table._table, table._span) if isinstance(table, _Rows) else (table, slice(None))
+        )
+
+    def for_model(self) -> Table:
+        """A sparse file has no cells, and is scored as a matrix."""
+        return self._table if isinstance(self._table, SparseTable) else self
+
+    def place(self, row: int) -> str:
+        return self._table.place(row)
+
+    def cells(self, name: str) -> pl.Series:
+        """A column as the file has it."""
+        if name not in self._file.names:
+            raise self._file._unknown(name)
+        if isinstance(self._file, FileTable):
+            return _joined([columns[name] for columns in self._file._series])[self._span].alias(name)
+        return pl.Series(name, self._table.column(name))
+
+    def _convert(self, positions: list[int]) -> list[Column]:
+        return [self._read(self.names[i]) for i in positions]
+
+    def _read(self, name: str) -> Column:
+        file = self._file
+        if isinstance(file, FileTable) and name in file._text and (notation := file._parts[0].notation):
+            if name in self._needs.words:
+                return _respelt(as_factor(self._table.column(name)), self._needs.words[name])
+            if name not in self._text:
+                try:
+                    habit = file._habits.setdefault(name, Habit())
+                    return read_cells(
+                        self.cells(name), f"Column {name!r}", self.place, notation, False, habit
+                    )
+                except DataError:
+                    # Among a factor's numbers, a word is one more level that the model never saw.
+                    if name not in self._needs.codes:
+                        raise
+        return self._table.column(name)
+
+
+def _respelt(found: Factor, known: list[str]) -> Factor:
+    """Take "YES" for the model's "yes" wherever the two would have been merged in training."""
+    seen = set(known)
+    if not (new := [level for level in found.levels if level not in seen]) or not isinstance(new[0], str):
+        return found
+    names = [*known, *new]
+    votes = Factor(np.r_[: len(names), : len(known)], tuple(names))  # the model's spellings are commonest
+    usual = _usual_spellings(votes, names, names, {})
+    return Factor(found.codes, tuple([x if x in seen else usual.get(x, x) for x in found.levels]))
