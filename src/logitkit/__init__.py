@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from logitkit.fitting import Fit, PenaltyPath, compare, fit, path
     from logitkit.inference.formats import format_table
     from logitkit.model import Model
+    from logitkit.model.saved import load
     from logitkit.tables import read_table
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "compare",
     "fit",
     "format_table",
+    "load",
     "path",
     "plots",
     "read_table",
@@ -54,6 +56,7 @@ _HOMES = {
     "compare": "fitting",
     "format_table": "inference.formats",
     "Model": "model",
+    "load": "model.saved",
     "read_table": "tables",
     "LogisticRegression": "estimators",
     "LogisticRegressionCV": "estimators",

@@ -4,7 +4,8 @@ import math
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import log_expit, log_softmax
@@ -15,10 +16,15 @@ from logitkit import errors
 from logitkit.engine import Solution, linear_predictor, probabilities
 from logitkit.engine.solution import collinearity_warning
 from logitkit.errors import CollinearityWarning, DataError
+from logitkit.estimators.chunked import by_chunk
 from logitkit.estimators.features import Features
 from logitkit.estimators.labels import encode_labels
 from logitkit.matrix import is_sparse
+from logitkit.tables.columns import is_dask
 from logitkit.sources import Rows
+
+if TYPE_CHECKING:
+    from logitkit.model import Model
 
 _FEW = 2**15  # values of X, up to which a plain product is quicker than setting up the engine's
 
@@ -32,6 +38,8 @@ class LinearClassifier(linear_model.LogisticRegression):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `classes_[1]`, or with more than two classes a score for each."""
+        if is_dask(X):
+            return by_chunk(self, "decision_function", X)
         fitted = self.__dict__
         if "coef_" not in fitted:
             check_is_fitted(self)
@@ -45,18 +53,38 @@ class LinearClassifier(linear_model.LogisticRegression):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
+        if is_dask(X):
+            return by_chunk(self, "predict_proba", X)
         z = self.decision_function(X)
         return probabilities(z) if z.ndim == 2 else probabilities(_both_ways(z).ravel()).reshape(-1, 2)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of each class's probability, finite however small that is."""
+        if is_dask(X):
+            return by_chunk(self, "predict_log_proba", X)
         z = self.decision_function(X)
         return log_softmax(z, axis=1) if z.ndim == 2 else log_expit(_both_ways(z))
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class."""
+        if is_dask(X):
+            return by_chunk(self, "predict", X)
         z = self.decision_function(X)
         return np.asarray(self.classes_).take(z.argmax(axis=1) if z.ndim == 2 else z > 0)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model as JSON. `logitkit.load` reads it back as a `Model`."""
+        self._model().save(path)
+
+    def to_sql(self, dialect: str = "duckdb") -> str | dict[Any, str]:
+        """The probability as one SQL expression, or with more than two classes a dict of them by class."""
+        return self._model().to_sql(dialect)
+
+    def _model(self) -> "Model":
+        from logitkit.estimators.export import as_model
+
+        check_is_fitted(self)
+        return as_model(self)
 
     def _scores(self, X: Any, slopes: np.ndarray) -> np.ndarray:
         features = self.__dict__.get("_features") or Features(slopes.shape[1], None, {})
@@ -86,6 +114,8 @@ class LinearClassifier(linear_model.LogisticRegression):
             context.call_on_fit_task_end(**task, reconstruction_attributes={})
 
     def _read(self, X: Any, y: Any) -> tuple[Features, np.ndarray, Rows]:
+        if is_dask(X):
+            raise errors.OptionError(f"{type(self).__name__} needs the rows in memory, but X is on Dask. Fit a sample.")
         features, matrix = Features.learn(X)
         if 0 in matrix.shape:
             missing = "columns: 0 feature(s)" if matrix.shape[0] else "rows: 0 sample(s)"

@@ -11,7 +11,7 @@ import numpy as np
 
 from logitkit.engine import linear_predictor
 from logitkit.errors import OptionError
-from logitkit.fitting.baselines import class_totals, grouped_constants, null_loss
+from logitkit.fitting.baselines import grouped_constants, null_loss
 from logitkit.fitting.extras import extra_tables
 from logitkit.fitting.intervals import check_interval, profiled, usual_interval
 from logitkit.fitting.layout import Layout
@@ -83,7 +83,7 @@ class Fit(Questions):
             trials=choices.trials if isinstance(choices.trials, str) else choices.trials is not None,
             thresholds=solution.coef[len(problem.names) + 1 :] if problem.ordered else None,
             conditional=problem.strata is not None,
-            mixes=training_mixes(design, frame, problem.rows.weights) if design and frame else {},
+            mixes=training_mixes(design, frame, problem.rows.weights) if design and frame else problem.elsewhere.mixes if problem.elsewhere else {},
         )
 
     @property
@@ -104,7 +104,7 @@ class Fit(Questions):
         problem, usage = self._problem, self._problem.usage
         parameters = math.nan if self._shrinkage else int(self._solution.rank)
         dropped = usage.incomplete + usage.weightless
-        null, constants = null_loss(problem, self._totals), grouped_constants(problem)
+        null, constants = self._null_loss, grouped_constants(problem)
         return fit_stats(self._solution.loss, null, parameters, usage.used, dropped, *constants)
 
     @cached_property
@@ -190,6 +190,16 @@ class Fit(Questions):
         )
         return target
 
+    def save(self, path: str | Path) -> None:
+        """Write the model, and no rows, as JSON for `logitkit.load`."""
+        from logitkit.model.saved import save
+
+        save(self.model, path, self._files)
+
+    def to_sql(self, dialect: str = "duckdb") -> str | dict[Any, str]:
+        """The probability as one SQL expression, or with more than two classes a dict of them by class."""
+        return self.model.to_sql(dialect)
+
     def to_dict(self, interval: str = "wald", level: float = 0.95) -> dict[str, Any]:
         """The fit as strict JSON data: NaN is None, and infinities are "Infinity" and "-Infinity"."""
         classes, terms, columns = self._estimates(interval, level)
@@ -237,9 +247,13 @@ class Fit(Questions):
         )
 
     @cached_property
+    def _null_loss(self) -> float:
+        return null_loss(self._problem, self._totals)
+
+    @cached_property
     def _totals(self) -> np.ndarray:
         """The weight of each class."""
-        return class_totals(self._problem.rows)
+        return self._problem.totals
 
     @cached_property
     def _layout(self) -> Layout:
