@@ -98,9 +98,16 @@ def fit(
     decimal: Decimal = None,
     text: Text = None,
     sheet: Sheet = None,
+    memory_limit: Annotated[
+        str | None, Option(metavar="SIZE", help="Stream files that would need more, such as 1GB.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Fit on the workers of this Dask scheduler.")
+    ] = None,
 ) -> None:
     """Fit a model to a file and print its summary."""
     import logitkit as lk
+    from logitkit.cli.distant import connected, distant_files
     from logitkit.cli.inputs import (
         fit_arguments,
         model_inputs,
@@ -149,20 +156,26 @@ def fit(
     }
     with reported_warnings() as messages:
         columns = None if labels else used_columns(formula, weights, trials, offset, cluster, strata, groups)
-        table = read_table(
-            data,
-            header=header,
-            columns=columns,
-            encoding=encoding,
-            decimal=decimal,
-            text=text or (),
-            sheet=sheet,
+        reading: dict[str, Any] = {
+            "header": header,
+            "encoding": encoding,
+            "decimal": decimal,
+            "text": text or (),
+            "sheet": sheet,
+        }
+        needing_rows = {"labels": labels, "report": report, "interval profile": interval == "profile"}
+        needing_rows |= {name: True for name in asked if name not in ("odds_ratios", "vif")}
+        files, table = distant_files(data, memory_limit, scheduler, reading, **needing_rows) or (
+            None,
+            read_table(data, columns=columns, **reading),
         )
         outcomes = None if labels is None else read_table(labels, encoding=encoding, decimal=decimal)
         formula, table = model_inputs(formula, table, outcomes)
         label = None if event is None else typed_level(event, table, outcome_of(formula))
         baselines = typed_references(reference or [], table)
-        result = lk.fit(*fit_arguments(formula, table), event=label, reference=baselines, **options)
+        arguments = (formula, files) if files else fit_arguments(formula, table)
+        with connected(scheduler):
+            result = lk.fit(*arguments, event=label, reference=baselines, **options)
         # Tables beside a summary take its kind of interval.
         interval = interval or ("wald" if as_json or format != "text" else usual_interval(result._problem))
         tables = asked_tables(result, asked, interval, level)

@@ -40,7 +40,7 @@ def newtons_goal(data: Data, goal: Goal) -> Goal:
 
 
 def exact_goal(data: Data, objective: Likelihood) -> Goal:
-    """So near that the Hessian behind standard errors is right to 1e-8, and the last step ends at rounding."""
+    """So near that the Hessian behind standard errors is right to 1e-8, and a last step ends at rounding."""
     reach = objective.per_coefficient(data.scale) if data.counted > 10_000 else None
     return Goal(absolute=1e-17 * data.unit, reach=reach)
 

@@ -62,12 +62,16 @@ def row_weights(
     weights = None if sample_weight is None else checked_weights(sample_weight, len(codes))
     if class_weight is None:
         return weights
+    factors = class_factors(class_weight, classes, np.bincount(codes, weights, len(classes)))
+    return factors[codes] if weights is None else factors[codes] * weights
+
+
+def class_factors(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
     if not (
         isinstance(class_weight, Mapping) or (isinstance(class_weight, str) and class_weight == "balanced")
     ):
         raise OptionError(f"class_weight must be a dict by label, 'balanced' or None, not {class_weight!r}.")
     if isinstance(class_weight, str):
-        totals = np.bincount(codes, weights, len(classes))
         factors = totals.sum() / len(classes) / np.where(totals > 0, totals, 1)
     else:
         factors = np.array([class_weight.get(label, 1.0) for label in classes.tolist()], np.float64)
@@ -80,4 +84,4 @@ def row_weights(
             raise OptionError(
                 f"Class weights must be finite and not negative, but class_weight is {class_weight}."
             )
-    return factors[codes] if weights is None else factors[codes] * weights
+    return factors

@@ -7,8 +7,10 @@ import numpy as np
 from logitkit.engine import Penalty, solve
 from logitkit.estimators import options
 from logitkit.estimators.base import LinearClassifier, coefficients, pass_on
+from logitkit.estimators.chunked import read_chunked
 from logitkit.estimators.labels import row_weights
-from logitkit.sources import Memory
+from logitkit.sources import Memory, Source
+from logitkit.tables.columns import is_dask
 
 
 class LogisticRegression(LinearClassifier):
@@ -63,16 +65,24 @@ class LogisticRegression(LinearClassifier):
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         l1_ratio = options.ratio(self.penalty, self.l1_ratio)
         penalty = Penalty(options.strength(self.penalty, self.C), l1_ratio)
-        features, classes, rows = self._read(X, y)
+        source: Source
+        if is_dask(X):
+            features, classes, source = read_chunked(
+                X, y, sample_weight, self.class_weight, type(self).__name__
+            )
+        else:
+            features, classes, rows = self._read(X, y)
+            rows.weights = row_weights(sample_weight, self.class_weight, classes, rows.y)
+            source = Memory(rows)
         options.check_model(self.fit_intercept, self.multi_class, len(classes))
-        rows.weights = row_weights(sample_weight, self.class_weight, classes, rows.y)
         solution = solve(
-            Memory(rows),
+            source,
             len(classes),
             features,
             intercept=bool(self.fit_intercept),
             penalty=penalty,
-            tolerance=options.tolerance(self.tol, rows.X.shape),
+            exact=source.distant,
+            tolerance=options.tolerance(self.tol, (source.rows, source.layout.shape[1])),
         )
         penalised = penalty.strength > 0
         self.n_iter_ = np.array([solution.steps or 1], np.int32)

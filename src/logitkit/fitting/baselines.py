@@ -5,14 +5,7 @@ import numpy as np
 from logitkit.engine import solve, solve_paired
 from logitkit.fitting.prepare import Problem
 from logitkit.matrix import from_array, from_columns
-from logitkit.sources import Memory, Rows
-
-
-def class_totals(rows: Rows) -> np.ndarray:
-    """The weight of each class."""
-    if rows.y.dtype.kind != "f":
-        return np.bincount(rows.y, rows.weights)
-    return np.array([1 - rows.y, rows.y]) @ rows.weights
+from logitkit.sources import Memory
 
 
 def null_loss(problem: Problem, totals: np.ndarray) -> float:

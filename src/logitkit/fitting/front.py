@@ -2,24 +2,28 @@
 
 import warnings
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
-from logitkit.engine import Penalty, solve, solve_paired
+from logitkit.engine import Penalty, Solution, solve, solve_paired
 from logitkit.errors import OptionError
 from logitkit.fitting.constraints import by_name
+from logitkit.fitting.distant import DistantFit, open_distant, prepare_distant, refuse_options
 from logitkit.fitting.grid import find_grid, given_grid
 from logitkit.fitting.options import check_together, check_two_classes, flag, kind_of_errors
 from logitkit.fitting.paired import ordered, stratified
 from logitkit.fitting.paths import PenaltyPath
 from logitkit.fitting.prepare import Choices, is_formula, prepare
+from logitkit.fitting.problem import Problem
 from logitkit.fitting.result import Fit
 from logitkit.fitting.sandwich import apply_sandwich
 from logitkit.fitting.search import cross_validate
 from logitkit.fitting.shrinkage import RULES, Shrinkage
 from logitkit.fitting.splits import check_splitting
 from logitkit.model.files import files_named
-from logitkit.sources import Memory
+from logitkit.sources import Memory, Source
+from logitkit.tables.columns import is_dask
 
 Bounds = Mapping[str, tuple[float | None, float | None]]
 
@@ -48,6 +52,7 @@ def fit(
     groups: Any = None,
     rule: str = "min",
     seed: int = 0,
+    memory_limit: str | float | None = None,
 ) -> Fit:
     """Fit a logistic regression, as `fit("y ~ a + b", data)` or `fit(X, y)`.
 
@@ -78,6 +83,7 @@ def fit(
         rule: For "cv", "min" takes the least held-out log loss, and "1se" the strongest penalty
             within one standard error of it.
         seed: For "cv", decides the folds.
+        memory_limit: Such as "1GB". Files that would need more are streamed. By default the free memory.
     """
     searching = isinstance(penalty, str)
     if searching and penalty != "cv":
@@ -104,38 +110,69 @@ def fit(
     )
     choices = _choices(event, reference, weights, groups)
     choices = choices._replace(trials=trials, offset=offset, cluster=cluster, errors=errors, firth=firth)
-    problem = prepare(formula_or_X, data_or_y, choices._replace(order=order, strata=strata))
-    if order is not None or strata is not None:
-        problem = stratified(problem) if order is None else ordered(problem, order)
-    check_two_classes(problem)
-    chosen, search = by_name(chosen, problem, penalty_factors, bounds), None
+    choices = choices._replace(order=order, strata=strata)
     if penalty is None and (l1_ratio or penalty_factors):
         option = "l1_ratio" if l1_ratio else "penalty_factors"
         raise OptionError(f"`{option}` shapes a penalty, but there is none. Give `penalty` a number or 'cv'.")
-    if searching:
-        search = cross_validate(problem, chosen, find_grid(problem, chosen), cv, seed, brief=True)
-        chosen = replace(chosen, strength=float(search.penalties[search.choice(rule)]))
+    distant = open_distant(data_or_y if is_formula(formula_or_X) else formula_or_X, memory_limit)
+    if distant:
+        refuse_options(
+            **{
+                "`penalty='cv'`": searching,
+                "`firth`": firth,
+                "`trials`": trials,
+                "`order`": order,
+                "`strata`": strata,
+            }
+        )
+    with _opened(formula_or_X, data_or_y, distant, choices) as (problem, source):
+        check_two_classes(problem)
+        chosen, search = by_name(chosen, problem, penalty_factors, bounds), None
+        if searching:
+            search = cross_validate(problem, chosen, find_grid(problem, chosen), cv, seed, brief=True)
+            chosen = replace(chosen, strength=float(search.penalties[search.choice(rule)]))
+        solution = _solve(problem, source, chosen)
+        solution.warnings += search.warnings if search else []
+        for warning in solution.warnings:
+            warnings.warn(warning, stacklevel=2)
+        files = files_named(
+            None if is_formula(formula_or_X) else formula_or_X, getattr(distant, "path", data_or_y)
+        )
+        shrinkage = Shrinkage(chosen, problem.names, solution, search, rule) if chosen.active else None
+        if not distant:
+            return Fit(problem, solution, shrinkage, choices, files)
+        return DistantFit(problem, solution, shrinkage, choices, files).settled(distant, source)
+
+
+def _opened(
+    first: Any, second: Any, distant: Any, choices: Choices
+) -> AbstractContextManager[tuple[Problem, Source]]:
+    if distant:
+        return prepare_distant(first, distant, choices)
+    problem = prepare(first, second, choices)
+    if choices.order is not None or choices.strata is not None:
+        problem = stratified(problem) if choices.order is None else ordered(problem, choices.order)
+    return nullcontext((problem, Memory(problem.rows)))
+
+
+def _solve(problem: Problem, source: Source, penalty: Penalty) -> Solution:
+    classes = len(problem.classes)
     if problem.paired:
-        solution = solve_paired(problem.rows, len(problem.classes), problem.names, problem.strata)
+        solution = solve_paired(problem.rows, classes, problem.names, problem.strata)
     else:
         solution = solve(
-            Memory(problem.rows),
-            classes=len(problem.classes),
-            names=problem.names,
+            source,
+            classes,
+            problem.names,
             intercept=problem.intercept,
-            penalty=chosen,
-            covariance=not chosen.active,
+            penalty=penalty,
+            covariance=not penalty.active,
             exact=True,
-            firth=firth,
+            firth=problem.firth,
         )
-    if errors:
+    if problem.errors:
         apply_sandwich(problem, solution)
-    solution.warnings += search.warnings if search else []
-    for warning in solution.warnings:
-        warnings.warn(warning, stacklevel=2)
-    files = files_named(None if is_formula(formula_or_X) else formula_or_X, data_or_y)
-    shrinkage = Shrinkage(chosen, problem.names, solution, search, rule) if chosen.active else None
-    return Fit(problem, solution, shrinkage, choices, files)
+    return solution
 
 
 def path(
@@ -170,6 +207,7 @@ def path(
     check_splitting(cv, seed)
     grid = None if penalties is None else given_grid(penalties)
     check_together(trials=trials, event=event)
+    refuse_options(**{"A path": is_dask(formula_or_X) or is_dask(data_or_y)})
     choices = _choices(event, reference, weights, groups)._replace(trials=trials, offset=offset)
     problem = prepare(formula_or_X, data_or_y, choices)
     check_two_classes(problem)

@@ -1,6 +1,7 @@
 """From what the caller gave to what the engine takes: choose the rows, the classes and the columns."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from logitkit.sources import Rows
 from logitkit.tables import Factor, Table, as_factor, as_table, is_table
 from logitkit.tables.table import place_in_memory
 
-__all__ = ["Choices", "Problem", "is_formula", "prepare"]
+__all__ = ["Choices", "Problem", "choose_rows", "is_formula", "ordered_classes", "prepare", "refuse_empty"]
 
 
 def prepare(first: Any, second: Any, choices: Choices) -> Problem:
@@ -91,7 +92,8 @@ def _from_table(
         events = successes(as_factor(evaluate(node, frame)) if labels is None else labels, name)
         weights = trials if weights is None else weights * trials
         shares(events, trials, name, choices.trials, table.place)  # before rows with no trials are dropped
-    kept, usage = _choose_rows(table.rows, {key: gap for key, gap in gaps if gap is not None}, weights)
+    kept, usage = choose_rows(table.rows, {key: gap for key, gap in gaps if gap is not None}, weights)
+    refuse_empty(usage)
     if kept is not None:
         frame = frame.take(kept)
         weights, trials, offset, clusters, events = (
@@ -125,17 +127,28 @@ def _from_table(
 def _classes(
     labels: Factor | None, name: str, node: Node, frame: Frame, choices: Choices, reference: dict[str, Any]
 ) -> tuple[Node, Factor]:
-    """The outcome's classes in order. Its own baseline is taken out of `reference`."""
     if labels is None:
         node, outcomes = train(name, node, frame)
         labels = tidy_labels(as_factor(outcomes))
         if (blank := missing(labels)) is not None:
             raise DataError(f"The outcome {name} is blank in {frame.place(int(blank.argmax()))}.")
-    check_classes(labels, name, frame.place, declared=node.op == "C" or choices.order is not None)
+    return node, ordered_classes(labels, name, node, frame.place, choices, reference)
+
+
+def ordered_classes(
+    labels: Factor,
+    name: str,
+    node: Node,
+    place: Callable[[int], str],
+    choices: Choices,
+    reference: dict[str, Any],
+) -> Factor:
+    """The outcome's classes in order. Its own baseline is taken out of `reference`."""
+    check_classes(labels, name, place, declared=node.op == "C" or choices.order is not None)
     baselines = [reference.pop(key) for key in aliases(name, node) if key in reference]
     if baselines and choices.order is not None:
         raise OptionError(f"With `order`, {name!r} has no baseline. Leave it out of `reference`.")
-    return node, order_classes(labels, name, choices.event, baselines[-1] if baselines else None)
+    return order_classes(labels, name, choices.event, baselines[-1] if baselines else None)
 
 
 def _numbers(choices: Choices, table: Table | None, rows: int) -> list[np.ndarray | None]:
@@ -155,7 +168,7 @@ def _counted(
     return y
 
 
-def _choose_rows(
+def choose_rows(
     rows: int, gaps: dict[str, np.ndarray], weights: np.ndarray | None
 ) -> tuple[np.ndarray | None, Usage]:
     """The rows that are complete and have weight, or None if that is all of them."""
@@ -167,15 +180,21 @@ def _choose_rows(
     complete = int(np.count_nonzero(keep))
     kept = np.flatnonzero(keep if weights is None else keep & (weights > 0))
     counts = {name: int(np.count_nonzero(gap)) for name, gap in gaps.items()}
-    if not len(kept):
-        if complete:
-            raise DataError("No complete row has a weight, or trials, above zero.")
-        worst = max(counts, key=counts.__getitem__)
-        raise DataError(
-            f"No rows are left once those with a missing value are dropped: column {worst!r} is missing "
-            f"in {counts[worst]:,} of {rows:,}. Fill it in or leave it out."
-        )
     return kept, Usage(len(kept), rows - complete, complete - len(kept), counts)
+
+
+def refuse_empty(usage: Usage) -> None:
+    if usage.used:
+        return
+    if usage.weightless:
+        raise DataError("No complete row has a weight, or trials, above zero.")
+    if not usage.missing:
+        raise DataError("The data has no rows.")
+    worst = max(usage.missing, key=usage.missing.__getitem__)
+    raise DataError(
+        f"No rows are left once those with a missing value are dropped: column {worst!r} is missing "
+        f"in {usage.missing[worst]:,} of {usage.incomplete:,}. Fill it in or leave it out."
+    )
 
 
 def _from_array(X: Any, y: Any, choices: Choices) -> Problem:

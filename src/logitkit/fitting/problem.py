@@ -41,6 +41,13 @@ class Usage(NamedTuple):
     missing: dict[str, int]  # missing values by column
 
 
+class Elsewhere(NamedTuple):
+    """What is known of rows that are streamed or on Dask."""
+
+    totals: np.ndarray  # each class's weight
+    mixes: dict[str, Any]  # each factor's shares
+
+
 @dataclass(frozen=True)
 class Problem:
     """Rows ready to fit, and what they stand for. An array has no formula, design or frame."""
@@ -62,6 +69,7 @@ class Problem:
     firth: bool = False
     ordered: bool = False  # proportional odds, with the classes from lowest to highest
     strata: np.ndarray | None = None  # a code for each row, in a conditional fit
+    elsewhere: Elsewhere | None = None
 
     @property
     def paired(self) -> bool:
@@ -75,3 +83,11 @@ class Problem:
     @property
     def clusters(self) -> int:
         return 0 if self.rows.groups is None else int(self.rows.groups.max()) + 1
+
+    @property
+    def totals(self) -> np.ndarray:
+        """The weight of each class."""
+        y, weights = self.rows.y, self.rows.weights
+        if self.elsewhere:
+            return self.elsewhere.totals
+        return np.array([1 - y, y]) @ weights if y.dtype.kind == "f" else np.bincount(y, weights)

@@ -13,7 +13,7 @@ _COLLAPSED = 1e-9  # of the model's own variance; what is left below this is rou
 
 def apply_sandwich(problem: Problem, solution: Solution) -> None:
     """Replace the covariance. As in R's sandwich, a row is one observation whatever its weight or trials."""
-    peak, plain, rows = solution.peak, solution.covariance, problem.rows
+    peak, plain = solution.peak, solution.covariance
     assert peak and plain is not None and problem.errors
     if problem.errors == "cluster":
         covariance = peak.clustered(problem.clusters)
@@ -25,7 +25,7 @@ def apply_sandwich(problem: Problem, solution: Solution) -> None:
     else:
         covariance = peak.robust(problem.errors, rows_are_counts=False)
     # A sandwich ignores the scale of the weights, and the model's own variance does not.
-    unit = 1.0 if rows.weights is None else float(rows.weights.sum()) / problem.usage.used
+    unit = problem.totals.sum() / problem.usage.used
     if (collapsed := covariance.diagonal() < _COLLAPSED * unit * plain.diagonal()).any():
         covariance[collapsed] = covariance[:, collapsed] = np.nan
         terms = ["Intercept", *problem.names, *problem.thresholds]

@@ -11,6 +11,7 @@ from logitkit.formula.levels import first_row, is_number, listing, positions
 from logitkit.formula.operations import ARITHMETIC, TESTS
 from logitkit.formula.syntax import Node
 from logitkit.formula.transforms import TRANSFORMS
+from logitkit.formula.values import Values
 from logitkit.tables import Column, Factor, as_factor
 
 
@@ -22,14 +23,14 @@ def evaluate(node: Node, frame: Frame) -> Column:
         return _evaluate(node, frame, learning=False)[1]
 
 
-def train(label: str, node: Node, frame: Frame) -> tuple[Node, Column]:
-    """The expression with what its transforms learn from these complete rows, and its values."""
+def train(label: str, node: Node, frame: Frame, learning: bool = True) -> tuple[Node, Column]:
+    """The expression with what its transforms learn from these complete rows, and its checked values."""
     if node.op == "column":
         values = frame.columns[node.value]
     else:
         try:
             with np.errstate(all="ignore"):
-                node, values = _evaluate(node, frame, learning=True)
+                node, values = _evaluate(node, frame, learning)
         except FormulaError as error:
             raise FormulaError(f"In {label}: {error}") from None
     _require_finite(values, node, frame, label)
@@ -73,7 +74,7 @@ def _evaluate(node: Node, frame: Frame, learning: bool) -> tuple[Node, Any]:
         if learning:
             for values, arg in zip(floats, args, strict=True):
                 _require_finite(values, arg, frame, f"The input of {op}()")
-            node = node._replace(value=TRANSFORMS[op].learn(*floats, **node.value))
+            node = node._replace(value=TRANSFORMS[op].learn(*map(Values, floats), **node.value))
         return node, TRANSFORMS[op].apply(node.value, *floats)
     function = TESTS.get(op) or ARITHMETIC[op]
     result = function(*floats) if function.nin == 1 else reduce(function, floats)

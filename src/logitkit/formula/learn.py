@@ -20,16 +20,31 @@ MAX_COLUMNS = 1_000_000
 
 def learn(formula: Formula, frame: Frame, reference: Mapping[str, Any]) -> tuple[Design, dict[str, Column]]:
     """The design for a frame of complete rows, and the variables' values there, ready to encode."""
+    trained = []
+    for label, node in formula.variables.items():
+        node, column = train(label, node, frame)
+        trained.append((label, node, checked(label, node, column, frame, label in formula.swept)))
+    return assemble(formula, trained, reference)
+
+
+def checked(label: str, node: Node, column: Column, frame: Frame, swept: bool) -> Column:
+    """The values without unused levels, unless they are unfit to be a predictor."""
+    if isinstance(column, Factor) and node.op != "C":
+        column = column.used()
+        refuse_stray_word(label, column, frame)
+    if swept:
+        refuse_swept(label, column, frame)
+    return column
+
+
+def assemble(
+    formula: Formula, trained: list[tuple[str, Node, Column]], reference: Mapping[str, Any]
+) -> tuple[Design, dict[str, Column]]:
+    """`learn`, from each variable's label, trained expression and values, of which one row is enough."""
     variables: dict[str, Variable] = {}
     values: dict[str, Column] = {}
     unmatched = dict(reference)
-    for label, node in formula.variables.items():
-        node, column = train(label, node, frame)
-        if isinstance(column, Factor) and node.op != "C":
-            column = column.used()
-            refuse_stray_word(label, column, frame)
-        if label in formula.swept:
-            refuse_swept(label, column, frame)
+    for label, node, column in trained:
         if isinstance(column, Factor):
             for key in aliases(label, node):
                 if key in reference:

@@ -1,36 +1,38 @@
 """Spline bases. Each is a mix of B-splines that leaves out the constant, which the intercept supplies."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from logitkit.errors import FormulaError
+from logitkit.formula.values import Values
 
 MAX_DF = 500
 
 
-def learn_bs(x: np.ndarray, degree: Any = 3, **options: Any) -> dict[str, Any]:
+def learn_bs(x: Values, degree: Any = 3, **options: Any) -> dict[str, Any]:
     """R's `bs`: every B-spline but the first."""
     degree = whole_number("degree", degree, 1, 10)
     knots = _knots(x, degree, least_df=degree, **options)
     return _state(knots, degree, np.eye(len(knots) - degree - 1)[:, 1:], natural=False)
 
 
-def learn_ns(x: np.ndarray, **options: Any) -> dict[str, Any]:
+def learn_ns(x: Values, **options: Any) -> dict[str, Any]:
     """R's `ns`: cubic, straight beyond the bounds, and zero at the lower one."""
     knots = _knots(x, 3, least_df=1, **options)
     mix = np.eye(len(knots) - 4)[:, 1:] @ _null_space(_end_curvature(knots)[:, 1:])
     return _state(knots, 3, mix, natural=True)
 
 
-def learn_cr(x: np.ndarray, constraints: Any = "center", **options: Any) -> dict[str, Any]:
+def learn_cr(x: Values, constraints: Any = "center", **options: Any) -> dict[str, Any]:
     """The curves of `ns`, in mgcv's basis: values at the knots, constrained to average zero."""
     if constraints != "center":
         raise FormulaError("constraints can only be 'center'.")
-    knots = _knots(np.unique(x), 3, least_df=1, **options)
+    knots = _knots(Values(x.distinct()), 3, least_df=1, **options)
     natural = _null_space(_end_curvature(knots))
     cardinal = natural @ np.linalg.inv(_spline(knots, natural, 3)(knots[3:-3]))
-    means = basis(_state(knots, 3, cardinal, natural=True), x).mean(axis=1)
+    means = x.total(partial(basis, _state(knots, 3, cardinal, natural=True))) / x.count
     return _state(knots, 3, cardinal @ _null_space(means[None]), natural=True)
 
 
@@ -52,7 +54,7 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
 
 
 def _knots(
-    x: np.ndarray,
+    x: Values,
     degree: int,
     least_df: int,
     df: Any = None,
@@ -61,20 +63,23 @@ def _knots(
     upper_bound: Any = None,
 ) -> np.ndarray:
     """The inner knots, given or at quantiles, between the repeated bounds."""
-    low = float(x.min()) if lower_bound is None else lower_bound
-    high = float(x.max()) if upper_bound is None else upper_bound
+    least, most = x.range()
+    low, high = least if lower_bound is None else lower_bound, most if upper_bound is None else upper_bound
     inner = [] if knots is None else knots if isinstance(knots, list) else [knots]
     if not all(isinstance(value, int | float) for value in (low, high, *inner)) or len(inner) > MAX_DF:
         raise FormulaError(f"knots and bounds must be numbers, and at most {MAX_DF} of them.")
-    x = x[(x >= low) & (x <= high)]
-    if not low < high or not len(x):
+    if not low < high or high < least or most < low:
         raise FormulaError(f"a spline needs a range of values, but has {low:g} to {high:g}.")
     if not all(low < knot < high for knot in inner):
         raise FormulaError(f"the knots must lie strictly between the bounds, {low:g} and {high:g}.")
     if df is not None:
         count = whole_number("df", df, least_df, MAX_DF) - least_df
         if knots is None:
-            inner = np.quantile(x, np.linspace(0, 1, count + 2)[1:-1]).tolist()
+            if (found := x.quantiles(np.linspace(0, 1, count + 2)[1:-1], low, high)) is None:
+                raise FormulaError(
+                    f"a spline needs a range of values, but has none from {low:g} to {high:g}."
+                )
+            inner = found.tolist()
         elif count != len(inner):
             raise FormulaError("df and knots disagree. Give only one of them.")
     # Heavy ties make quantiles coincide, and a repeated knot would put a kink in the curve.

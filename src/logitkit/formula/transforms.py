@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from logitkit.errors import FormulaError
 from logitkit.formula import splines
 from logitkit.formula.splines import whole_number
+from logitkit.formula.values import Values
 
 MAX_DEGREE = 30
 MAX_POLY_COLUMNS = 10_000
@@ -28,20 +30,26 @@ class Transform(NamedTuple):
     options: tuple[str, ...] = ()
 
 
-def _learn_center(x: np.ndarray) -> State:
-    return {"mean": float(x.mean()), "sd": 1.0}
+def _learn_center(x: Values) -> State:
+    return {"mean": float(x.total(np.asarray)) / x.count, "sd": 1.0}
 
 
-def _learn_scale(x: np.ndarray) -> State:
-    # A constant stays constant, so that the fit names it as aliased.
-    return {"mean": float(x.mean()), "sd": float(x.std(ddof=1)) if x.min() < x.max() else 1.0}
+def _learn_scale(x: Values) -> State:
+    state, (low, high) = _learn_center(x), x.range()
+    if low < high:  # a constant stays constant, so that the fit names it as aliased
+        state["sd"] = math.sqrt(x.total(partial(_squared_distance, state["mean"])) / (x.count - 1))
+    return state
+
+
+def _squared_distance(mean: float, x: np.ndarray) -> np.ndarray:
+    return (x - mean) ** 2
 
 
 def _standardise(state: State, x: np.ndarray) -> np.ndarray:
     return (x - state["mean"]) / state["sd"]
 
 
-def _learn_poly(*columns: np.ndarray, degree: Any = 1, raw: Any = False) -> State:
+def _learn_poly(*columns: Values, degree: Any = 1, raw: Any = False) -> State:
     degree = whole_number("degree", degree, 1, MAX_DEGREE)
     if raw not in (True, False):
         raise FormulaError("raw must be True or False.")
@@ -64,31 +72,41 @@ def _monomials(degree: int) -> State:
     return {"first": 1.0, "steps": [[0.0, 0.0, 1.0]] * degree}
 
 
-def _orthonormal(x: np.ndarray, degree: int) -> State:
+def _orthonormal(x: Values, degree: int) -> State:
     """The three-term recurrence of the polynomials that are orthonormal over `x`."""
-    if (distinct := len(np.unique(x))) <= degree:
+    if (distinct := len(x.distinct(degree + 1))) <= degree:
         raise FormulaError(f"the degree must be below the number of distinct values, which is {distinct}.")
-    first = len(x) ** -0.5
-    previous, current, norm = np.zeros(len(x)), np.full(len(x), first), 0.0
-    steps = []
+    first, shift, norm = x.count**-0.5, _learn_center(x)["mean"], 0.0
+    steps: list[list[float]] = []
     for _ in range(degree):
-        shift, back = float(x @ current**2), norm
-        following = (x - shift) * current - back * previous
-        norm = float(np.linalg.norm(following))
-        previous, current = current, following / norm
-        steps.append([shift, back, norm])
+        square, moment = x.total(
+            partial(_moments, {"first": first, "steps": [*steps, [shift, norm, 1.0]]})
+        ).tolist()
+        steps.append([shift, norm, math.sqrt(square)])
+        shift, norm = moment / square, math.sqrt(square)
     return {"first": first, "steps": steps}
+
+
+def _moments(recurrence: State, x: np.ndarray) -> np.ndarray:
+    square = _polynomials(recurrence, x)[-1] ** 2
+    return np.array([square, x * square])
+
+
+def _polynomials(recurrence: State, x: np.ndarray) -> list[Any]:
+    """Their values, from degree 0 up."""
+    basis = [0.0, recurrence["first"]]
+    for shift, back, norm in recurrence["steps"]:
+        basis.append(((x - shift) * basis[-1] - back * basis[-2]) / norm)
+    return basis[1:]
 
 
 def _poly(state: State, *columns: np.ndarray) -> np.ndarray:
     values = np.ones((len(state["powers"]), len(columns[0])))
     for i, (x, recurrence) in enumerate(zip(columns, state["recurrences"], strict=True)):
-        basis = [0.0, recurrence["first"]]
-        for shift, back, norm in recurrence["steps"]:
-            basis.append(((x - shift) * basis[-1] - back * basis[-2]) / norm)
+        basis = _polynomials(recurrence, x)
         for row, powers in zip(values, state["powers"], strict=True):
             if powers[i]:
-                row *= basis[powers[i] + 1]
+                row *= basis[powers[i]]
     return values
 
 

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,8 +23,10 @@ from logitkit.model.labelled import class_codes, given_labels, table_weights
 from logitkit.model.levels import Levels
 from logitkit.model.mixes import Mixes, wants_average, with_average_levels
 from logitkit.model.one_row import UNUSUAL, row_scorer
+from logitkit.model.pieces import in_pieces, map_pieces
 from logitkit.model.unscored import Unscored
 from logitkit.tables import Table, as_factor, as_table, is_table
+from logitkit.tables.columns import is_dask
 from logitkit.tables.table import place_in_memory
 
 
@@ -62,8 +64,18 @@ class Model:
 
         A row with a missing value or a level unseen in training gets NaN, and a warning counts such rows.
         With `unseen="average"`, an unseen level takes the average log-odds of the training levels instead.
+        A Dask frame gives a lazy Dask array.
         """
-        return probabilities(self._scores(data, offset, unseen))
+        if offset is None and is_dask(data) and hasattr(data, "map_partitions"):
+            shape = (0,) if len(self.classes) == 2 else (0, len(self.classes))
+            return data.map_partitions(self.predict, unseen=unseen, meta=np.empty(shape))
+        if offset is not None or not in_pieces(data):
+            return probabilities(self._scores(data, offset, unseen))
+        tally = Unscored()
+        pieces = map_pieces(lambda piece: probabilities(self._scores(piece, None, unseen, tally)), data)
+        if any(np.isnan(piece).any() for piece in pieces):
+            warnings.warn(tally.warning(), stacklevel=2)
+        return np.concatenate(pieces)
 
     def predict_one(self, row: Any, *, offset: float | None = None, unseen: str = "missing") -> Any:
         """What `predict` gives for one row, such as `{"age": 30, "home": "own"}`, in microseconds."""
@@ -113,40 +125,26 @@ class Model:
         """
         if isinstance(data, tuple) and len(data) == 2 and (y is None or costs is None):
             (data, y), costs = data, y if costs is None else costs
-        elif is_table(data) and costs is None and isinstance(y, Mapping | tuple | list) and len(y) == 2:
+        elif (
+            (is_table(data) or in_pieces(data))
+            and costs is None
+            and isinstance(y, Mapping | tuple | list)
+            and len(y) == 2
+        ):
             y, costs = None, y
-        table = as_table(data) if is_table(data) else None
-        if table is None and y is None:
-            raise DataError("An array holds no outcome. Give the labels too, as in evaluate(X, y).")
-        z = self._scores(table or data, offset)
-        if y is not None and not (table and isinstance(y, str) and y in table.names):
-            labels = given_labels(y, len(z))[1]
-        elif table:
-            node = column(y) if y else self.response or column(self.outcome)
-            labels = as_factor(evaluate(node, Frame.of(table, node.columns())))
-        place = table.place if table else place_in_memory
-        if self.trials:
-            trials = needed("trials", trials, self.trials, table, len(z))
-            codes = shares(successes(labels, self.outcome), trials, self.outcome, self.trials, place)
-        else:
-            codes = class_codes(labels, self.classes, self.outcome, place)
-        kept = (codes >= 0) & ~np.isnan(z if z.ndim == 1 else z[:, 0])
-        if table:
-            weights = self.weights if weights is None and self.weights in table.names else weights
-            weights, gaps = table_weights(table, weights)
-            kept &= True if gaps is None else ~gaps
-        elif weights is not None:
-            weights = checked_weights(weights, len(z))
-        if self.trials:
-            weights = trials if weights is None else weights * trials
-        kept &= True if weights is None else weights > 0
-        if not kept.any():
+        judge = partial(self._judged, y=y, weights=weights, offset=offset, trials=trials)
+        named = all(isinstance(given, str | None) for given in (y, weights, offset, trials))
+        pieces = map_pieces(judge, data) if named and in_pieces(data) else [judge(data)]
+        codes, z, weights = (
+            None if part[0] is None else np.concatenate(part) for part in list(zip(*pieces, strict=True))[:3]
+        )
+        dropped = sum(piece[3] for piece in pieces)
+        assert codes is not None and z is not None
+        if not len(z):
             raise DataError(
-                f"None of the {len(z):,} rows can be scored. Each needs a label in {self.outcome!r}, "
+                f"None of the {dropped:,} rows can be scored. Each needs a label in {self.outcome!r}, "
                 "and a known value in every column that the model uses."
             )
-        if dropped := len(z) - int(np.count_nonzero(kept)):
-            codes, z, weights = codes[kept], z[kept], None if weights is None else weights[kept]
         result = Evaluation(
             codes, z, weights, classes=self.classes, costs=costs, threshold=threshold, n_dropped=dropped
         )
@@ -175,6 +173,37 @@ class Model:
         if self.thresholds is None:
             return z
         return z - self.thresholds[0] if len(self.classes) == 2 else log_probabilities(z, self.thresholds)
+
+    def _judged(self, data: Any, y: Any, weights: Any, offset: Any, trials: Any) -> tuple[Any, Any, Any, int]:
+        """The classes, scores and weights of the rows that have all three, and how many do not."""
+        table = as_table(data) if is_table(data) else None
+        if table is None and y is None:
+            raise DataError("An array holds no outcome. Give the labels too, as in evaluate(X, y).")
+        z = self._scores(table or data, offset)
+        if y is not None and not (table and isinstance(y, str) and y in table.names):
+            labels = given_labels(y, len(z))[1]
+        elif table:
+            node = column(y) if y else self.response or column(self.outcome)
+            labels = as_factor(evaluate(node, Frame.of(table, node.columns())))
+        place = table.place if table else place_in_memory
+        if self.trials:
+            trials = needed("trials", trials, self.trials, table, len(z))
+            codes = shares(successes(labels, self.outcome), trials, self.outcome, self.trials, place)
+        else:
+            codes = class_codes(labels, self.classes, self.outcome, place)
+        kept = (codes >= 0) & ~np.isnan(z if z.ndim == 1 else z[:, 0])
+        if table:
+            weights = self.weights if weights is None and self.weights in table.names else weights
+            weights, gaps = table_weights(table, weights)
+            kept &= True if gaps is None else ~gaps
+        elif weights is not None:
+            weights = checked_weights(weights, len(z))
+        if self.trials:
+            weights = trials if weights is None else weights * trials
+        kept &= True if weights is None else weights > 0
+        if dropped := len(z) - int(np.count_nonzero(kept)):
+            codes, z, weights = codes[kept], z[kept], None if weights is None else weights[kept]
+        return codes, z, weights, dropped
 
     def _scores(
         self, data: Any, offset: Any = None, unseen: str = "missing", tally: Unscored | None = None

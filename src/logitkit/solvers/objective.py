@@ -70,7 +70,7 @@ class Goal(NamedTuple):
         return max(self.relative * point.value, min(self.absolute, self.ceiling * abs(point.value)))
 
     def negligible(self, step: np.ndarray) -> bool:
-        """Among many rows, a step may be nothing on the scale of the log-odds and yet large beside the errors."""
+        """Among many rows, a step may be nothing in log-odds and yet large beside the errors."""
         return (
             self.reach is not None
             and len(step) == len(self.reach)

@@ -1,6 +1,6 @@
 """Rows that stay with Dask's workers. Functions go out, and only their results come back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -20,11 +20,13 @@ class Cluster(Distant):
     """`parts` are delayed objects. They are made by tasks, so Dask makes them again if a worker is lost."""
 
     def __init__(self, parts: Sequence[Any]) -> None:
-        self.parts = list(parts)
+        self.parts, self.held = list(parts), False
         _check_workers()
 
     def describe(self, rows: int, layout: Matrix) -> Self:
         described = super().describe(rows, layout)
+        if self.held:
+            return described
         # Without a cluster, rows that would not fit this process are made afresh on each pass.
         return described.kept() if _client() or rows * layout.row_bytes < _free_memory() / 2 else described
 
@@ -34,13 +36,14 @@ class Cluster(Distant):
 
         kept = copy(self)
         kept.parts, kept.steps = list(dask.persist(*self._tasks(self.steps))), ()
+        kept.held = True
         return kept
 
     def sample(self, function: Callable[[Rows], Rows]) -> Self:
         return self.derive(function).kept()
 
-    def map(self, function: Callable[[Any], T]) -> list[T]:
-        return [result for result in _compute(self._tasks((*self.steps, function))) if result is not None]
+    def each(self, function: Callable[[Any], T]) -> Iterator[T]:
+        return (result for result in _compute(self._tasks((*self.steps, function))) if result is not None)
 
     def sum(self, function: Callable[[Any], tuple[Any, ...]]) -> Sequence[Any]:
         import dask

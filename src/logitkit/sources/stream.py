@@ -39,14 +39,10 @@ class Stream(Distant):
         described.sketch, described.steps = _Sketch(self.steps, share), ()
         return described
 
-    def map(self, function: Callable[[Any], T]) -> list[T]:
-        return list(self.each(function))
-
     def sum(self, function: Callable[[Any], tuple[Any, ...]]) -> Sequence[Any]:
         return add_up(self.each(function))
 
     def each(self, function: Callable[[Any], T]) -> Iterator[T]:
-        """`function` of each part in turn, keeping none of the results."""
         self.passes.append(None)
         work, width = (
             partial(self._work, (*self.steps, function)),

@@ -1,0 +1,55 @@
+"""A fit whose rows are elsewhere."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from logitkit.engine import solve
+from logitkit.engine.lasso import narrowed
+from logitkit.errors import OptionError
+from logitkit.fitting.distant.opening import DaskFrame, Files, refuse_options
+from logitkit.fitting.result import Fit
+from logitkit.inference import Evaluation
+from logitkit.sources import Source
+
+
+def _needs_rows(question: str) -> Any:
+    return lambda *_, **__: refuse_options(**{question: True})
+
+
+class DistantFit(Fit):
+    """Gives tables, contrasts, predictions and evaluation. What takes refits or each row is refused."""
+
+    anova, importance, effects, diagnostics, report = map(
+        _needs_rows, ("anova", "importance", "effects", "diagnostics", "report")
+    )
+    plot = property(_needs_rows("A plot"))
+
+    def settled(self, data: Files | DaskFrame, source: Source) -> Self:
+        """Work out what needs the `source` while it is still open."""
+        self._data, problem = data, self._problem
+        if problem.rows.offset is not None:
+            bare = narrowed(source, np.empty(0, np.intp))
+            self.__dict__["_null_loss"] = solve(
+                bare, 2, [], intercept=problem.intercept, covariance=True
+            ).loss
+        return self
+
+    def evaluate(self, data: Any = None, *args: Any, **options: Any) -> Evaluation:
+        """As `Model.evaluate`. With no data, the training data is read once more."""
+        if data is None and any(options.get(name) is not None for name in ("weights", "offset", "trials")):
+            raise OptionError(
+                "`weights`, `offset` and `trials` need data. The training rows keep those of the fit."
+            )
+        result = self.model.evaluate(self._data.whole() if data is None else data, *args, **options)
+        result.training |= data is None
+        return result
+
+    def _estimates(self, interval: str = "wald", level: float = 0.95) -> Any:
+        refuse_options(**{"A profile interval": interval == "profile"})
+        return super()._estimates(interval, level)
+
+    @cached_property
+    def _limits(self) -> None:
+        refuse_options(**{"Under separation, this question": self._solution.infinite.any().item()})
