@@ -15,7 +15,7 @@ from logitkit.tables.columns import plain_level
 FORMAT = "logitkit-model"
 VERSION = 1
 
-_SPELLING = {number: {"number": text} for text, number in INFINITIES.items()}
+_SPELLING: dict[Any, Any] = {number: {"number": text} for text, number in INFINITIES.items()}
 _line = partial(json.dumps, ensure_ascii=False, allow_nan=False)
 
 
