@@ -29,7 +29,8 @@ def export(
     db = Dialect.named(sql)
     text = load(model).to_sql(sql)
     if isinstance(text, dict):
-        text = ",\n".join(f"{part} AS {db.identifier(f'p_{spell(label)}')}" for label, part in text.items())
+        named = {db.identifier(f"probability_{spell(label)}"): part for label, part in text.items()}
+        text = ",\n".join(f"{part} AS {name}" for name, part in named.items())
     if output is not None:
         write_text(output, text + "\n", files_named(model))
     else:  # as UTF-8 whatever the terminal's encoding, since an escaped level would match no row
