@@ -53,9 +53,8 @@ class NewRows(Table):
     def __init__(self, table: Table, needs: Needs, text: list[str], hidden: list[str] | None = None) -> None:
         super().__init__([name for name in table.names if name not in (hidden or ())], table.rows)
         self._table, self._needs, self._text = table, needs, text
-        self._file, self._span = (
-            (table._table, table._span) if isinstance(table, _Rows) else (table, slice(None))
-        )
+        self._file = table._table if isinstance(table, _Rows) else table
+        self._span: slice = table._span if isinstance(table, _Rows) else slice(None)
 
     def for_model(self) -> Table:
         """A sparse file has no cells, and is scored as a matrix."""
@@ -70,7 +69,7 @@ class NewRows(Table):
             raise self._file._unknown(name)
         if isinstance(self._file, FileTable):
             return _joined([columns[name] for columns in self._file._series])[self._span].alias(name)
-        return pl.Series(name, self._table.column(name))
+        return pl.Series(name, np.asarray(self._table.column(name)))
 
     def _convert(self, positions: list[int]) -> list[Column]:
         return [self._read(self.names[i]) for i in positions]

@@ -66,7 +66,7 @@ class Fit(Questions):
         self.warnings = list(solution.warnings)
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> Model:  # type: ignore[override]
         """Built on first use, since counting the levels takes a pass over the rows."""
         problem, solution, choices = self._problem, self._solution, self._choices
         design, frame = problem.design, problem.frame if problem.strata is None else None

@@ -1,6 +1,6 @@
 """Turn new rows into a model's matrix, and say which of them cannot be scored."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ class Fault(NamedTuple):
     label: str
     columns: list[str]
     rows: np.ndarray
-    first: str  # where the first of them is
+    place: Callable[[int], str]  # slow for a file, so asked only of a variable's first fault
     unseen: tuple[Any, ...] | None  # a factor's new levels; None for a number
 
 
@@ -65,8 +65,7 @@ def encode_rows(
             if (rows := missing(factor)) is not None:
                 unseen = as_factor(take(given, rows)).levels
         if rows is not None:
-            first = frame.place(int(rows.argmax()))
-            faults.append(Fault(label, list(variable.node.columns()), rows, first, unseen))
+            faults.append(Fault(label, list(variable.node.columns()), rows, frame.place, unseen))
     return Encoded(design.encode(values, frame.rows), faults, averaged)
 
 

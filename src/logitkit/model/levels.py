@@ -19,7 +19,7 @@ class Levels:
         self._by_number: dict[float, int] | None = None
 
     def find(self, value: Any) -> int:
-        if (code := self.known.get(value, self.known.get(spell(value)))) is not None:
+        if (code := self.known.get(value)) is not None or (code := self.known.get(spell(value))) is not None:
             return code
         if isinstance(value, str):
             number = _number(value)

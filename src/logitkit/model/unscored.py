@@ -19,18 +19,21 @@ class Unscored:
         self.rows = self.count = 0
         self._first = ""
         self._faults: dict[str, Fault] = {}  # each variable's first
+        self._places: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._unseen: dict[str, list[Any]] = {}
 
     def add(self, unscored: np.ndarray, faults: list[Fault], place: Callable[[int], str]) -> int:
         """Take in a block, and give the number of its rows that have no prediction."""
         count = int(np.count_nonzero(unscored))
-        if count and not self.count:
+        if count and not self.count and not faults:
             self._first = place(int(unscored.argmax()))
         self.rows += len(unscored)
         self.count += count
         for fault in faults:
-            self._faults.setdefault(fault.label, fault)
+            if fault.label not in self._faults:
+                self._faults[fault.label] = fault
+                self._places[fault.label] = fault.place(int(fault.rows.argmax()))
             self._counts[fault.label] += int(np.count_nonzero(fault.rows))
             levels = dict.fromkeys([*self._unseen.get(fault.label, ()), *(fault.unseen or ())])
             self._unseen[fault.label] = list(levels)[: _MOST_LEVELS + 1]
@@ -48,4 +51,4 @@ class Unscored:
         if levels := self._unseen[fault.label]:
             shown = listing(levels[:_MOST_LEVELS]) + " and more" * (len(levels) > _MOST_LEVELS)
             cause = f"is missing or new to the model ({shown})"
-        return f"{fault.label} {cause} in {self._counts[fault.label]:,}, first in {fault.first}"
+        return f"{fault.label} {cause} in {self._counts[fault.label]:,}, first in {self._places[fault.label]}"
