@@ -109,7 +109,6 @@ def fit(
     import logitkit as lk
     from logitkit.cli.distant import connected, distant_files
     from logitkit.cli.inputs import (
-        fit_arguments,
         model_inputs,
         outcome_of,
         typed_level,
@@ -173,9 +172,8 @@ def fit(
         formula, table = model_inputs(formula, table, outcomes)
         label = None if event is None else typed_level(event, table, outcome_of(formula))
         baselines = typed_references(reference or [], table)
-        arguments = (formula, files) if files else fit_arguments(formula, table)
         with connected(scheduler):
-            result = lk.fit(*arguments, event=label, reference=baselines, **options)
+            result = lk.fit(formula, files or table, event=label, reference=baselines, **options)
         # Tables beside a summary take its kind of interval.
         interval = interval or ("wald" if as_json or format != "text" else usual_interval(result._problem))
         tables = asked_tables(result, asked, interval, level)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from logitkit.cli.pairs import named
 from logitkit.errors import DataError, FormulaError
 from logitkit.formula import parse
-from logitkit.tables import Column, Factor, SparseTable, Table, as_factor
+from logitkit.tables import Column, Factor, Table, as_factor
 
 
 def used_columns(formula: str | None, *others: object) -> list[str] | None:
@@ -15,13 +15,6 @@ def used_columns(formula: str | None, *others: object) -> list[str] | None:
     parsed = parse(formula, [])
     outcome = parsed.outcome[1].columns() if parsed.outcome else ()
     return [*outcome, *parsed.mentioned, *(name for name in others if isinstance(name, str))]
-
-
-def fit_arguments(formula: str, table: Table) -> tuple[object, object]:
-    """What `logitkit.fit` takes first and second. All the features of a LIBSVM file stay sparse."""
-    if isinstance(table, SparseTable) and formula.replace(" ", "") == "y~.":
-        return table.matrix, table.labels
-    return formula, table
 
 
 def model_inputs(formula: str | None, table: Table, labels: Table | None) -> tuple[str, Table]:

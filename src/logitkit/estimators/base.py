@@ -20,8 +20,8 @@ from logitkit.estimators.chunked import by_chunk
 from logitkit.estimators.features import Features
 from logitkit.estimators.labels import encode_labels
 from logitkit.matrix import is_sparse
-from logitkit.tables.columns import is_dask
 from logitkit.sources import Rows
+from logitkit.tables.columns import is_dask
 
 if TYPE_CHECKING:
     from logitkit.model import Model
@@ -115,7 +115,9 @@ class LinearClassifier(linear_model.LogisticRegression):
 
     def _read(self, X: Any, y: Any) -> tuple[Features, np.ndarray, Rows]:
         if is_dask(X):
-            raise errors.OptionError(f"{type(self).__name__} needs the rows in memory, but X is on Dask. Fit a sample.")
+            raise errors.OptionError(
+                f"{type(self).__name__} needs the rows in memory, but X is on Dask. Fit a sample."
+            )
         features, matrix = Features.learn(X)
         if 0 in matrix.shape:
             missing = "columns: 0 feature(s)" if matrix.shape[0] else "rows: 0 sample(s)"

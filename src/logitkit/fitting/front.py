@@ -30,7 +30,7 @@ Bounds = Mapping[str, tuple[float | None, float | None]]
 
 def fit(
     formula_or_X: Any,
-    data_or_y: Any,
+    data_or_y: Any = None,
     /,
     *,
     event: Any = None,
@@ -177,7 +177,7 @@ def _solve(problem: Problem, source: Source, penalty: Penalty) -> Solution:
 
 def path(
     formula_or_X: Any,
-    data_or_y: Any,
+    data_or_y: Any = None,
     /,
     l1_ratio: float = 1.0,
     cv: int | None = None,

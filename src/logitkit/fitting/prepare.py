@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from logitkit.matrix import from_array
 from logitkit.model.counts import row_numbers, shares, successes
 from logitkit.model.labelled import given_labels, table_weights
 from logitkit.sources import Rows
-from logitkit.tables import Factor, Table, as_factor, as_table, is_table
+from logitkit.tables import Factor, SparseTable, Table, as_factor, as_table, is_table
 from logitkit.tables.table import place_in_memory
 
 __all__ = ["Choices", "Problem", "choose_rows", "is_formula", "ordered_classes", "prepare", "refuse_empty"]
@@ -32,6 +33,10 @@ def prepare(first: Any, second: Any, choices: Choices) -> Problem:
         return _from_formula(first, second, choices)
     if is_formula(second) and "~" in second:
         raise OptionError("The formula comes first: lk.fit('y ~ a + b', data).")
+    if second is None:
+        if isinstance(table := as_table(first) if is_table(first) else None, SparseTable):
+            return replace(_from_array(table.matrix, table.labels, choices), first_index=table.first_index)
+        raise OptionError("Say what the outcome is: lk.fit('y ~ .', data), or lk.fit(X, y).")
     if is_table(first):
         return _from_features(as_table(first), second, choices)
     return _from_array(first, second, choices)
@@ -47,6 +52,8 @@ def is_formula(value: Any) -> bool:
 def _from_formula(text: str, data: Any, choices: Choices) -> Problem:
     # Without a dot the formula names all its columns, and the rest of a file need not be read.
     table = as_table(data) if "." in text else None
+    if isinstance(table, SparseTable) and text.replace(" ", "") == "y~.":
+        return prepare(table, None, choices)  # so that it stays sparse
     formula = parse(text, [name for name in table.names if name not in choices.columns] if table else [])
     assert formula.outcome
     label, node = formula.outcome

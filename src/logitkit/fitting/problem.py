@@ -69,6 +69,7 @@ class Problem:
     firth: bool = False
     ordered: bool = False  # proportional odds, with the classes from lowest to highest
     strata: np.ndarray | None = None  # a code for each row, in a conditional fit
+    first_index: int | None = None  # of the features of a LIBSVM file
     elsewhere: Elsewhere | None = None
 
     @property

@@ -70,6 +70,7 @@ class Fit(Questions):
         """Built on first use, since counting the levels takes a pass over the rows."""
         problem, solution, choices = self._problem, self._solution, self._choices
         design, frame = problem.design, problem.frame if problem.strata is None else None
+        mixes = problem.elsewhere.mixes if problem.elsewhere else {}
         return Model(
             problem.outcome,
             problem.classes,
@@ -83,7 +84,8 @@ class Fit(Questions):
             trials=choices.trials if isinstance(choices.trials, str) else choices.trials is not None,
             thresholds=solution.coef[len(problem.names) + 1 :] if problem.ordered else None,
             conditional=problem.strata is not None,
-            mixes=training_mixes(design, frame, problem.rows.weights) if design and frame else problem.elsewhere.mixes if problem.elsewhere else {},
+            mixes=training_mixes(design, frame, problem.rows.weights) if design and frame else mixes,
+            first_index=problem.first_index,
         )
 
     @property

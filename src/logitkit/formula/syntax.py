@@ -113,6 +113,8 @@ def _node(tree: ast.expr, depth: int) -> Node:
         case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
             return of(_OPERATORS[type(op)], left, right)
         case ast.Compare(left, [first, second], [middle, right]):
+            if any(isinstance(part, ast.Compare) and len(part.ops) > 1 for part in ast.walk(middle)):
+                raise FormulaError("a chain such as a < x < b cannot hold another. Join the tests with &.")
             return of("and", ast.Compare(left, [first], [middle]), ast.Compare(middle, [second], [right]))
         case ast.Call(ast.Name(name), args, keywords):
             name = name.removeprefix("np.")

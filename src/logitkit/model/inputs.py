@@ -13,7 +13,7 @@ from logitkit.formula.levels import listing, recode
 from logitkit.formula.syntax import column
 from logitkit.matrix import Matrix, from_array, from_columns
 from logitkit.model.levels import UNSEEN, Levels
-from logitkit.tables import Column, Factor, as_factor, as_table, is_table
+from logitkit.tables import Column, Factor, SparseTable, as_factor, as_table, is_table
 
 
 class Fault(NamedTuple):
@@ -39,10 +39,11 @@ def encode_rows(
     by_position: bool,
     levels: Mapping[str, Levels] | None = None,
     average: bool = False,
+    first_index: int | None = None,
 ) -> Encoded:
     """Tables are matched by name. Position serves only where the model or the data has no names."""
     if design is None:
-        matrix = _numeric_table(data, width) if is_table(data) else from_array(data)
+        matrix = _numeric_table(data, width, first_index) if is_table(data) else from_array(data)
         _require_width(matrix.shape[1], width)
         return Encoded(matrix, [], [])
     names = design.columns()
@@ -92,13 +93,10 @@ def _recoded(given: Factor, known: tuple[Any, ...], levels: Any, average: bool) 
     return recode(given, known, codes)
 
 
-def _numeric_table(data: Any, width: int) -> Matrix:
+def _numeric_table(data: Any, width: int, first_index: int | None) -> Matrix:
     table = as_table(data)
-    if (sparse := getattr(table, "matrix", None)) is not None:
-        # A LIBSVM file leaves out zeros, so its last features may be absent, or ones that training never met.
-        sparse = sparse.copy()
-        sparse.resize(table.rows, width)
-        return from_array(sparse)
+    if isinstance(table, SparseTable):
+        return from_array(table.features(width, first_index))
     own_names = [f"x{i}" for i in range(width)]
     frame = Frame.of(table, own_names if set(own_names) <= set(table.names) else table.names)
     return from_columns([numbers(x, column(name), frame) for name, x in frame.columns.items()], frame.rows)

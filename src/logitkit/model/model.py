@@ -58,6 +58,7 @@ class Model:
     thresholds: np.ndarray | None = None  # if ordinal: logit P(Y <= class j) = thresholds[j] - x'coef
     conditional: bool = False  # fitted within strata, whose own odds are unknown
     mixes: Mixes = field(default_factory=dict)  # by factor: its levels' shares of the training weight
+    first_index: int | None = None  # of the features of a LIBSVM training file
 
     def predict(self, data: Any, *, offset: Any = None, unseen: str = "missing") -> np.ndarray:
         """P(event) for each row, or one column for each of `classes` if there are more than two.
@@ -212,7 +213,13 @@ class Model:
         table = as_table(data) if (self.offset or offset is not None) and is_table(data) else None
         data, coef = table or data, self.coef
         matrix, faults, averaged = encode_rows(
-            self.design, len(coef) - 1, data, self.formula is None, self._levels, wants_average(unseen)
+            self.design,
+            len(coef) - 1,
+            data,
+            self.formula is None,
+            self._levels,
+            wants_average(unseen),
+            self.first_index,
         )
         if averaged and self.design:
             if not self.mixes.keys() >= set(averaged):

@@ -16,6 +16,7 @@ _FAMILIES = ("binary", "multinomial", "ordinal", "conditional")
 _FIELDS = (
     *("format", "version", "family", "formula", "outcome", "outcome_expression", "classes", "weights"),
     *("offset", "trials", "training", "variables", "terms", "intercept", "coefficients", "thresholds"),
+    "first_index",
 )
 
 
@@ -50,6 +51,7 @@ def read_model(content: Entry) -> Model:
         thresholds=_thresholds(file["thresholds"], len(classes) - 1 if family == "ordinal" else 0),
         conditional=family == "conditional",
         mixes=mixes,
+        first_index=None if file["first_index"].value is None else file["first_index"].whole(0, 1),
     )
 
 

@@ -40,6 +40,7 @@ def document(model: Model) -> dict[str, Any]:
         "intercept": model.coef[0].tolist(),
         "coefficients": model.coef[1:].tolist(),
         "thresholds": None if model.thresholds is None else model.thresholds.tolist(),
+        "first_index": model.first_index,
     }
 
 

@@ -42,15 +42,26 @@ class SparseTable(Table):
             matrix.resize(matrix.shape[0], width)
         whole = sparse.vstack(matrices, format="csr") if len(files) > 1 else matrices[0]
         # As in scikit-learn, indices count from 1 unless a 0 occurs.
-        self.matrix = whole if (whole.indices == 0).any() else whole[:, 1:]
+        self.first_index = 0 if (whole.indices == 0).any() else 1
+        self.matrix = whole[:, 1:] if self.first_index else whole
         self.labels = np.concatenate(labels)
         if (self.labels % 1 == 0).all():
             self.labels = self.labels.astype(np.int64)
         super().__init__([*(f"x{i}" for i in range(self.matrix.shape[1])), "y"], len(self.labels))
 
-    def features(self, width: int) -> Any:
-        """The matrix at a model's width. A file says nothing of the features that are 0 in all its rows."""
+    def features(self, width: int, first_index: int | None) -> Any:
+        """The matrix as a model has it, whose first feature had that index in training.
+
+        A file says nothing of the features that are 0 in all its rows, which may be the first or the last.
+        """
         matrix = self.matrix.copy()
+        if first_index == 1 and self.first_index == 0:
+            raise DataError(
+                f"{self.files[0][0]} numbers its features from 0, but the training file did from 1."
+            )
+        if first_index == 0 and self.first_index == 1:
+            matrix.resize(self.rows, matrix.shape[1] + 1)
+            matrix.indices += 1
         matrix.resize(self.rows, width)
         return matrix
 
