@@ -117,3 +117,8 @@ def test_any_text_gives_distinct_terms_or_a_formula_error(pieces):
     with contextlib.suppress(FormulaError):
         found = parse("y ~ " + "".join(pieces), ["a", "b"]).terms
         assert len(set(map(frozenset, found))) == len(found)
+
+
+def test_nested_chains_of_comparisons_are_refused_before_they_double():
+    with pytest.raises(ValueError, match="cannot hold another"):
+        parse("y ~ I(" + "(0 < " * 15 + "x" + " < 2)" * 15 + ")", [])

@@ -180,3 +180,13 @@ def test_any_formula_is_refused_or_gives_a_model_that_can_be_saved(file, terms):
     assert_array_equal(again(fit, file).predict(LOANS), fit.predict(LOANS))
     with contextlib.suppress(lk.OptionError):
         assert fit.to_sql()
+
+
+def test_a_model_remembers_how_its_libsvm_file_numbered_the_features(tmp_path):
+    (tmp_path / "train.svm").write_text("1 0:1 2:1\n0 1:2\n1 1:1 2:3\n0 0:2\n")
+    (tmp_path / "new.svm").write_text("0 1:2\n")
+    fit = lk.fit(tmp_path / "train.svm", penalty=1.0)
+    fit.save(tmp_path / "model.json")
+    assert lk.load(tmp_path / "model.json").predict(tmp_path / "new.svm") == pytest.approx(
+        fit.predict([[0, 2, 0]])
+    )

@@ -70,7 +70,7 @@ def test_libsvm_stays_sparse(tmp_path):
     table = lk.read_table(path)
     assert table.matrix.toarray().tolist() == [[0.5, 0, 1], [0, 1.5, 0]]
     assert (table.labels.tolist(), table.column("x1").tolist()) == ([1, -1], [0, 1.5])
-    assert table.features(4).toarray().tolist() == [[0.5, 0, 1, 0], [0, 1.5, 0, 0]]
+    assert table.features(4, 1).toarray().tolist() == [[0.5, 0, 1, 0], [0, 1.5, 0, 0]]
     assert table.place(1) == f"line 4 of {path}"
     path.write_text("+1 1:0.5\n-1 2:1\n-1 2:oops\n+1 1:2\n")
     with pytest.raises(DataError, match="Line 3 "):

@@ -87,6 +87,8 @@ def warm_start(data: Data, objective: Likelihood, theta: np.ndarray) -> Start:
         return Start(theta)
     costs = Costs(objective)
     count = min(max(costs.rows // _SAMPLE_SHARE, 120 * costs.parameters, 2000), data.counted // 8)
+    if costs.distant:  # a closer start may save a pass
+        count = max(count, min(data.counted // 8, 400_000))
     dear = costs.hessian(count) > 1.5
     if count < (40 if dear else 15) * costs.parameters:
         return Start(theta)
