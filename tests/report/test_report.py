@@ -61,6 +61,25 @@ def test_the_slider_moves_the_matrix_and_names_show_as_typed(browser, tmp_path):
     assert (requests, faults) == ([url], [])
 
 
+def test_every_table_keeps_its_names_in_view_on_a_phone(browser, tmp_path):
+    fit = lk.fit("home ~ age * income", LOANS, robust="HC1")
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.goto(fit.report(tmp_path / "r.html").as_uri())
+    page.evaluate("document.querySelectorAll('.scroll').forEach(box => box.scrollLeft = 9999)")
+    names = page.locator(".extra tbody th")
+    assert "rent, age:income" in names.all_inner_texts()
+    assert names.evaluate_all("cells => cells.every(cell => cell.getBoundingClientRect().left >= 0)")
+    assert "95% low" in page.locator(".extra thead th").all_inner_texts()
+    assert "Test: Wald." in page.inner_text("main")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.mark.parametrize("sign", "*+")
+def test_odds_ratios_are_explained_under_an_interaction(sign, tmp_path):
+    html = lk.fit(f"default ~ age {sign} home", LOANS).report(tmp_path / "r.html").read_text("utf-8")
+    assert ("no single odds ratio" in html) == (sign == "*")
+
+
 def test_problems_come_first_and_rows_stay_out(tmp_path):
     data = {"x": [1.0, 2.71828, 3.0, 4.0, 5.0, 6.0], "y": [0, 0, 0, 1, 1, 1]}
     with pytest.warns(lk.SeparationWarning):

@@ -33,4 +33,10 @@ def extra_tables(fit: "Fit", problem: Problem) -> Iterator[tuple[str, str, list[
                 fit.odds_ratios(usual_interval(problem)) if name == "odds_ratios" else getattr(fit, name)()
             )
             if len(table):
-                yield TITLES[name], _NOTES[name], cells(table)
+                test = f" Test: {table.attrs['test']}." if "test" in table.attrs else ""
+                yield TITLES[name], _NOTES[name] + test, _one_label(cells(table), table.index.nlevels)
+
+
+def _one_label(rows: list[list[str]], labels: int) -> list[list[str]]:
+    """A class and a term share the first cell, which stays in view as the table scrolls."""
+    return [[", ".join(row[:labels]), *row[labels:]] for row in rows]

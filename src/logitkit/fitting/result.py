@@ -187,9 +187,9 @@ class Fit(Questions):
         target = checked_target(path, inputs)
         unjudged = self.model.conditional and data is None
         evaluation = None if unjudged else self.evaluate(data, costs=costs)
-        write_text(
-            target, page(self._overview(), evaluation, self._plots, list(extra_tables(self, self._problem)))
-        )
+        tables, design = list(extra_tables(self, self._problem)), self.model.design
+        interactions = design is not None and any(len(term.variables) > 1 for term in design.terms)
+        write_text(target, page(self._overview(), evaluation, self._plots, tables, interactions))
         return target
 
     def save(self, path: str | Path) -> None:

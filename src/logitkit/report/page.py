@@ -18,6 +18,7 @@ from logitkit.plots import Plots
 from logitkit.report.figures import svg
 
 MAX_RATIOS = 25  # in the plot of odds ratios
+_HEADINGS = {"conf_low": "95% low", "conf_high": "95% high", "p_value": "p-value"}
 
 
 def fragment(overview: Overview) -> str:
@@ -25,7 +26,11 @@ def fragment(overview: Overview) -> str:
 
 
 def page(
-    overview: Overview, evaluation: Evaluation | None, plots: Callable[..., Plots], tables: Sequence[Any] = ()
+    overview: Overview,
+    evaluation: Evaluation | None,
+    plots: Callable[..., Plots],
+    tables: Sequence[Any] = (),
+    interactions: bool = False,
 ) -> str:
     """`plots(evaluate=...)` gives the fit's plots. None of those used here marks single rows."""
     slider, coarse = None, evaluation
@@ -52,6 +57,8 @@ def page(
             odds=_odds(plot, overview, classes),
             figures=figures,
             tables=tables,
+            headings=_HEADINGS,
+            interactions=interactions,
             slider=slider,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
