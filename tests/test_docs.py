@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import logitkit as lk
 from logitkit.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -53,3 +54,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_has_every_public_name():
+    words = set(re.findall(r"\w+", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
+    members = [name for name in dir(lk.Fit) if not name.startswith("_")]
+    names = {*lk.__all__, *lk.textbook.__all__, *lk.plots.__all__, *members, *lk.fit.__kwdefaults__}
+    assert names - words == set()
