@@ -22,7 +22,7 @@ from logitkit.sources import Memory
 
 _SAMPLE_SHARE = 32
 _MAX_PASSES = 20_000
-WIDE_SLACK = 20  # on the tolerance: without a factorisation each digit takes many passes
+WIDE_SLACK = 35  # on the tolerance: without a factorisation each digit takes many passes
 
 
 class Start(NamedTuple):

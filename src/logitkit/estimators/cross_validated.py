@@ -20,6 +20,7 @@ from logitkit.estimators.features import Features
 from logitkit.estimators.labels import row_weights
 from logitkit.estimators.plain import LogisticRegression
 from logitkit.estimators.scorers import HeldOut, named_scorer
+from logitkit.kernels.threads import parallel_map
 from logitkit.sources import Memory, Rows
 
 _DEFAULT_SCORING = ("auto", "warn")
@@ -95,7 +96,9 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
         steps = np.empty(scores.shape, np.int32)
         paths = np.empty((*scores.shape, len(features) + 1, 1 if len(classes) == 2 else len(classes)))
         stopped: list[Warning] = []
-        for fold, (train, test) in enumerate(folds):
+
+        def score_fold(fold: int) -> Solution:
+            train, test = folds[fold]
             training = subset(rows, train)
             totals = np.bincount(training.y, training.weights, len(classes))
             for k, ratio in enumerate(ratios.tolist()):
@@ -103,12 +106,21 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
                 for j, solution in enumerate(solutions):
                     paths[fold, k, j] = coefficients(solution, Cs[j] < np.inf)
                     steps[fold, k, j] = solution.steps or 1
-                    stopped += [w for w in solution.warnings if isinstance(w, ConvergenceWarning)]
+                    stopped.extend(w for w in solution.warnings if isinstance(w, ConvergenceWarning))
                 if held_out is None:
                     scores[fold, k] = _log_scores(judged, test, totals, solutions)
                 else:
                     models = self._models(features, classes, paths[fold, k], Cs, ratio)
                     scores[fold, k] = held_out.scores(models, test)
+            return solution
+
+        # With more columns than rows, much of a fit is on one thread, so the folds share the cores.
+        side_by_side = held_out is None and len(features) > len(rows)
+        *_, last = (
+            parallel_map(score_fold, range(len(folds)))
+            if side_by_side
+            else map(score_fold, range(len(folds)))
+        )
 
         chosen = _best(scores, each_fold=not self.refit)
         ratio, C = float(ratios[chosen[1]].mean()), float(Cs[chosen[2]].mean())
@@ -118,7 +130,7 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
             )
             self._adopt(features, classes, coefficients(final, math.isfinite(C)), math.isfinite(C))
         else:
-            final = solution
+            final = last
             self._adopt(features, classes, paths[chosen].mean(axis=0), math.isfinite(C))
         self._record(Cs, ratios, C, ratio, scores, steps, paths)
         pass_on([*stopped[:1], *(final.warnings if self.refit else ())], features, final.aliased)

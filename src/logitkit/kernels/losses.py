@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 from logitkit.kernels.jit import helper, kernel
 
+_RUN = 512  # factors of at most 2, whose product cannot overflow
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves round(x) + 1023 in the low bits
 _EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
@@ -83,13 +84,29 @@ def binomial(
 ) -> float:
     """The cross-entropy of events `y`, filling in its first and second derivatives."""
     loss = 0.0
-    for i in range(len(z)):
-        w = 1.0 if weights is None else weights[i]
-        event, score = np.float64(y[i]), z[i]
-        p, q, e = sigmoids(score)
-        loss += w * (_log1p(e) + abs(score) * (1.0 - event if score > 0 else event))
-        residual[i] = w * ((1.0 - event) * p - event * q)
-        curvature[i] = w * p * q
+    for start in range(0, len(z), _RUN):
+        run = range(np.uintp(start), np.uintp(min(start + _RUN, len(z))))
+        product, logs = 1.0, 0.0
+        for i in run:
+            w = 1.0 if weights is None else weights[i]
+            event, score = np.float64(y[i]), z[i]
+            p, q, e = sigmoids(score)
+            loss += w * abs(score) * (1.0 - event if score > 0 else event)
+            residual[i] = w * ((1.0 - event) * p - event * q)
+            curvature[i] = w * p * q
+            if weights is None:
+                product *= 1.0 + e
+            else:
+                logs += w * _log1p(e)
+        if weights is None:
+            logs = math.log(
+                product
+            )  # one logarithm serves the run, unless its terms are too small to register
+            if logs < 0.02 * _RUN:
+                logs = 0.0
+                for i in run:
+                    logs += _log1p(exp(-abs(z[i])))
+        loss += logs
     return loss
 
 

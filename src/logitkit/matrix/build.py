@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from logitkit.errors import DataError
+from logitkit.kernels.threads import parallel_map
 from logitkit.matrix.base import Matrix, kernel_type
 from logitkit.matrix.columnar import Codes, Columnar, Numbers
 from logitkit.matrix.dense import Dense
@@ -17,6 +18,7 @@ from logitkit.matrix.sparse import Sparse
 
 # Converting this many values takes less time than compiling kernels for their type would.
 _CHEAP_TO_CONVERT = 2**20
+_STRETCH = 2**16  # rows whose codes stay in cache while they are interleaved
 _SMALL = 2**15  # values
 
 
@@ -98,11 +100,17 @@ def _interleave(coded: dict[int, Coded], rows: int, size: int) -> Codes:
     places = np.empty((rows, len(coded)), np.uint16 if size < 2**16 else np.uint32)
     scaled = any(part.values is not None for part in coded.values())
     values = np.empty(places.shape) if scaled else None
-    for k, (first, part) in enumerate(coded.items()):
-        present = part.codes >= 0
-        column = part.codes.astype(places.dtype)
-        column += first
-        np.multiply(column, present, out=places[:, k])
-        if values is not None:
-            values[:, k] = present if part.values is None else np.where(present, part.values, 0.0)
+
+    def fill(rows: slice) -> None:
+        for k, (first, part) in enumerate(coded.items()):
+            codes = part.codes[rows]
+            present, column = codes >= 0, codes.astype(places.dtype)
+            column += first
+            np.multiply(column, present, out=places[rows, k])
+            if values is not None:
+                values[rows, k] = (
+                    present if part.values is None else np.where(present, part.values[rows], 0.0)
+                )
+
+    parallel_map(fill, [slice(start, start + _STRETCH) for start in range(0, rows, _STRETCH)])
     return Codes(places, values)
