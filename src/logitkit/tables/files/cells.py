@@ -25,6 +25,7 @@ _DATE = (
 )
 _WITH_UNIT = r"^[-+(]?[0-9][0-9., ]*(%|\)| ?[A-Za-z]{1,3})?$"
 _REMEMBERED = 10**5  # Spellings kept from block to block, so that identifiers do not fill the memory.
+_SAMPLED = 5000
 _FEW = 12  # Up to this many distinct values, digits may well be the names of categories.
 
 
@@ -90,7 +91,7 @@ def read_cells(
         row = int(cells.str.strip_chars().is_in(where.implode()).arg_true()[0])
         return DataError(f"{subject} holds {cells[row].strip()[:60]!r} in {place(row)}{problem}")
 
-    typed = cells.unique().drop_nulls()
+    typed, coded = _distinct(cells)
     distinct = typed.str.strip_chars().unique()
     distinct = distinct.filter(~distinct.is_in(NO_NUMBER))
     fits = {mark: distinct.str.contains(pattern) for mark, pattern in _NUMBER.items()}
@@ -133,7 +134,20 @@ def read_cells(
         )
         return polars_column(truth, subject)
     habit.kind = "categories"
-    return _categories(cells.cast(pl.Enum(typed.sort())), subject, habit)
+    return _categories(cells.cast(pl.Enum(typed)) if coded is None else coded, subject, habit)
+
+
+def _distinct(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """The distinct cells in order. Where a sample holds them all, the proof of it is the coded column."""
+    if len(cells) > 10 * _SAMPLED:
+        typed = cells.gather_every(len(cells) // _SAMPLED).drop_nulls()
+        if 0 < len(typed := typed.unique().sort()) < _SAMPLED // 20:
+            # As a query, the work is shared among threads.
+            query = cells.to_frame().lazy().select(pl.all().cast(pl.Enum(typed), strict=False))
+            coded = query.collect(engine="streaming").to_series()
+            if coded.null_count() == cells.null_count():
+                return typed, coded
+    return cells.unique().drop_nulls().sort(), None
 
 
 def _decimal_mark(

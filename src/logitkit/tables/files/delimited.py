@@ -6,7 +6,8 @@ which is slower but can name the line.
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, dropwhile, islice
 
 import polars as pl
@@ -17,6 +18,7 @@ from logitkit.tables.files.dialect import SPACES, Dialect, OpenQuoteError
 from logitkit.tables.files.layout import Layout, Record, find_layout
 from logitkit.tables.files.options import FileOptions
 from logitkit.tables.files.parts import Part
+from logitkit.tables.files.plain import PlainFile
 from logitkit.tables.files.shape import column_names, is_blank, kept_columns, ragged, refuse_totals
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100, 5000
@@ -48,6 +50,25 @@ def read_delimited(pieces: Iterator[tuple[bytes, bool]], source: str, options: F
             yield part
         if not last:
             line += raw.count(b"\n")
+
+
+def read_plain(file: PlainFile, source: str, options: FileOptions) -> Part | None:
+    """The whole file, or None unless each line is one full row."""
+    if file.head.count(b"\n") < _HEAD_LINES:
+        return None
+    try:
+        reader = _Reader(file.head, source, options)
+    except DataError:  # The rows may start further down.
+        return None
+    layout, separator = reader.layout, reader.dialect.separator
+    line, cells = layout.rows[0]
+    if separator == SPACES or reader.dialect != Dialect(separator) or len(cells) != layout.width:
+        return None
+    frame = _parse(file.path, line - 1, separator, None, reader.types, file.may_hold_na)
+    start = _offset(file.head, line - 1)
+    if frame is None or not _rows_are_full(frame, file, start, separator.encode(), file.ends_line):
+        return None
+    return reader.part(frame, lambda row: f"line {line + row}", last=True)
 
 
 class _Reader:
@@ -84,6 +105,10 @@ class _Reader:
         frame = _parse_regular(raw, max(layout.rows[0].line - line, 0), self.dialect, layout, self.types)
         if frame is None:
             frame = _parse_by_row(rows(), layout, source)
+        return self.part(frame, place, last)
+
+    def part(self, frame: pl.DataFrame, place: Callable[[int], str], last: bool) -> Part:
+        layout, source = self.layout, self.source
         if self.kept is None:
             self.kept = kept_columns(frame, layout, source)
         for i in set(range(layout.width)).difference(self.kept):
@@ -154,32 +179,47 @@ def _parse_regular(
     if dialect.separator == SPACES:
         raw = b"\n".join([b" ".join(line.split()) for line in raw[start:].split(b"\n")])
         titles = start = 0
-    texts: list[type[pl.DataType]] = [pl.String] * layout.width
+    may_hold_na, ends_line = raw.find(b"N", start) >= 0, raw.endswith(b"\n")
+    frame = _parse(raw, titles, dialect.separator, dialect.quote if quoted else None, types, may_hold_na)
+    if frame is None or (quoted and frame.height != raw.count(b"\n", start) + (not ends_line)):
+        return None
+    return frame if _rows_are_full(frame, raw, start, separator, ends_line) else None
+
+
+def _parse(
+    text_or_path: bytes | str,
+    titles: int,
+    separator: str,
+    quote: str | None,
+    types: list[type[pl.DataType]],
+    may_hold_na: bool,
+) -> pl.DataFrame | None:
+    """Columns of these types, or else of text."""
+    texts: list[type[pl.DataType]] = [pl.String] * len(types)
     for attempt in (types, texts):
         # Text stays as typed: a column that is carried through may hold Namibia's code.
         absent = {str(i): "NA" for i, dtype in enumerate(attempt) if dtype != pl.String}
-        try:
-            frame = pl.read_csv(
-                raw,
+        with suppress(pl.exceptions.PolarsError):
+            return pl.read_csv(
+                text_or_path,
                 has_header=False,
                 skip_lines=titles,
-                separator=dialect.separator,
-                quote_char=dialect.quote if quoted else None,
+                separator=separator,
+                quote_char=quote,
                 schema={str(i): dtype for i, dtype in enumerate(attempt)},
-                null_values=absent if absent and raw.find(b"N", start) >= 0 else None,
+                null_values=absent if absent and may_hold_na else None,
+                glob=False,
             )
-        except pl.exceptions.PolarsError:
-            continue
-        lines_are_rows = not quoted or frame.height == raw.count(b"\n", start) + (not raw.endswith(b"\n"))
-        return frame if lines_are_rows and _rows_are_full(frame, raw, start, separator) else None
     return None
 
 
-def _rows_are_full(frame: pl.DataFrame, raw: bytes, start: int, separator: bytes) -> bool:
+def _rows_are_full(
+    frame: pl.DataFrame, raw: bytes | PlainFile, start: int, separator: bytes, ends_line: bool
+) -> bool:
     """Polars refuses long rows, but pads short and empty ones with nulls."""
     columns = frame.get_columns()
     texts = [column for column in columns if column.dtype == pl.String]
-    if columns[-1].has_nulls() or not raw.endswith(b"\n"):
+    if columns[-1].has_nulls() or not ends_line:
         inside = sum(int(text.str.count_matches(separator.decode(), literal=True).sum()) for text in texts)
         if raw.count(separator, start) - inside != frame.height * (frame.width - 1):
             return False
