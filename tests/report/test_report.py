@@ -71,6 +71,7 @@ def test_every_table_keeps_its_names_in_view_on_a_phone(browser, tmp_path):
     assert names.evaluate_all("cells => cells.every(cell => cell.getBoundingClientRect().left >= 0)")
     assert "95% low" in page.locator(".extra thead th").all_inner_texts()
     assert "Test: Wald." in page.inner_text("main")
+    assert page.locator(".few").evaluate_all("all => all.map(t => t.parentNode.scrollLeft)") == [0, 0]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
