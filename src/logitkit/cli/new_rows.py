@@ -9,10 +9,10 @@ from logitkit.errors import DataError
 from logitkit.formula.syntax import Node
 from logitkit.model import Model
 from logitkit.tables import Column, Factor, Table, as_factor
-from logitkit.tables.files.blocks import _Rows
-from logitkit.tables.files.cells import Habit, _usual_spellings, read_cells
+from logitkit.tables.files.blocks import Rows
+from logitkit.tables.files.cells import usual_spellings
 from logitkit.tables.files.libsvm import SparseTable
-from logitkit.tables.files.parts import FileTable, _joined
+from logitkit.tables.files.parts import FileTable
 
 
 class Needs:
@@ -53,8 +53,8 @@ class NewRows(Table):
     def __init__(self, table: Table, needs: Needs, text: list[str], hidden: list[str] | None = None) -> None:
         super().__init__([name for name in table.names if name not in (hidden or ())], table.rows)
         self._table, self._needs, self._text = table, needs, text
-        self._file = table._table if isinstance(table, _Rows) else table
-        self._span: slice = table._span if isinstance(table, _Rows) else slice(None)
+        self._file = table.whole if isinstance(table, Rows) else table
+        self._span: slice = table.span if isinstance(table, Rows) else slice(None)
 
     def for_model(self) -> Table:
         """A sparse file has no cells, and is scored as a matrix."""
@@ -65,10 +65,8 @@ class NewRows(Table):
 
     def cells(self, name: str) -> pl.Series:
         """A column as the file has it."""
-        if name not in self._file.names:
-            raise self._file._unknown(name)
         if isinstance(self._file, FileTable):
-            return _joined([columns[name] for columns in self._file._series])[self._span].alias(name)
+            return self._file.cells(name)[self._span]
         return pl.Series(name, np.asarray(self._table.column(name)))
 
     def _convert(self, positions: list[int]) -> list[Column]:
@@ -76,15 +74,12 @@ class NewRows(Table):
 
     def _read(self, name: str) -> Column:
         file = self._file
-        if isinstance(file, FileTable) and name in file._text and (notation := file._parts[0].notation):
+        if isinstance(file, FileTable) and file.is_kept_as_text(name):
             if name in self._needs.words:
                 return _respelt(as_factor(self._table.column(name)), self._needs.words[name])
             if name not in self._text:
                 try:
-                    habit = file._habits.setdefault(name, Habit())
-                    return read_cells(
-                        self.cells(name), f"Column {name!r}", self.place, notation, False, habit
-                    )
+                    return file.judged(name, self._span)
                 except DataError:
                     # Among a factor's numbers, a word is one more level that the model never saw.
                     if name not in self._needs.codes:
@@ -99,5 +94,5 @@ def _respelt(found: Factor, known: list[str]) -> Factor:
         return found
     names = [*known, *new]
     votes = Factor(np.r_[: len(names), : len(known)], tuple(names))  # the model's spellings are commonest
-    usual = _usual_spellings(votes, names, names, {})
+    usual = usual_spellings(votes, names, names, {})
     return Factor(found.codes, tuple([x if x in seen else usual.get(x, x) for x in found.levels]))

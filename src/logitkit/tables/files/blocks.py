@@ -47,7 +47,7 @@ def read_blocks(
             if table.rows <= rows or part.is_sheet:
                 yield table
             else:
-                yield from (_Rows(table, start, rows) for start in range(0, table.rows, rows))
+                yield from (Rows(table, start, rows) for start in range(0, table.rows, rows))
 
 
 def block_loaders(
@@ -104,19 +104,19 @@ def _check_rows(rows: int) -> None:
         raise OptionError(f"A block needs at least one row, not {rows!r}.")
 
 
-class _Rows(Table):
+class Rows(Table):
     """Some rows of a table, whose cells are judged among all of its rows."""
 
     def __init__(self, table: Table, start: int, rows: int) -> None:
         super().__init__(table.names, min(rows, table.rows - start))
         self.has_header = table.has_header
-        self._table, self._span = table, slice(start, start + rows)
+        self.whole, self.span = table, slice(start, start + rows)
 
     def place(self, row: int) -> str:
-        return self._table.place(self._span.start + row)
+        return self.whole.place(self.span.start + row)
 
     def _convert(self, positions: list[int]) -> list[Column]:
         return [
-            Factor(whole.codes[self._span], whole.levels) if isinstance(whole, Factor) else whole[self._span]
-            for whole in self._table.columns([self.names[i] for i in positions])
+            Factor(whole.codes[self.span], whole.levels) if isinstance(whole, Factor) else whole[self.span]
+            for whole in self.whole.columns([self.names[i] for i in positions])
         ]

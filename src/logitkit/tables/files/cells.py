@@ -188,7 +188,7 @@ def _categories(cells: pl.Series, subject: str, habit: Habit | None) -> Factor:
     assert isinstance(raw, Factor)
     names = [level.strip() for level in raw.levels]
     levels = sorted(set(names).difference(MISSING))
-    if habit and (spelling := _usual_spellings(raw, names, levels, habit.spellings)):
+    if habit and (spelling := usual_spellings(raw, names, levels, habit.spellings)):
         odd = next(iter(spelling))
         message = f"{subject} has levels that differ only in case: {odd!r} was read as {spelling[odd]!r}."
         warnings.warn(ColumnWarning(message), stacklevel=2)
@@ -202,7 +202,7 @@ def _categories(cells: pl.Series, subject: str, habit: Habit | None) -> Factor:
     return Factor(new[raw.codes], tuple(levels))
 
 
-def _usual_spellings(
+def usual_spellings(
     raw: Factor, names: list[str], levels: list[str], earlier: dict[str, str]
 ) -> dict[str, str]:
     """Map "Yes" to a commoner "yes". Codes such as the genotypes AA, Aa and aa stay apart."""

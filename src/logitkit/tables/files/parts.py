@@ -84,6 +84,24 @@ class FileTable(Table):
             row -= part.frame.height
         return f"{part.place(int(row))} of {part.source}"
 
+    def cells(self, name: str) -> pl.Series:
+        """A column as the file has it."""
+        if name not in self._positions:
+            raise self._unknown(name)
+        return _joined([columns[name] for columns in self._series]).alias(name)
+
+    def is_kept_as_text(self, name: str) -> bool:
+        return name in self._text and self._parts[0].notation is not None
+
+    def judged(self, name: str, span: slice) -> Column:
+        """Some rows of a column that was kept as text, read as they would have been otherwise."""
+        notation, start = self._parts[0].notation, span.start or 0
+        assert notation
+        cells, habit = self.cells(name)[span], self._habits.setdefault(name, Habit())
+        return read_cells(
+            cells, f"Column {name!r}", lambda row: self.place(start + row), notation, False, habit
+        )
+
     def _convert(self, positions: list[int]) -> list[Column]:
         return [self._read(position) for position in positions]
 
