@@ -1,5 +1,7 @@
 """The `logitkit` command. Commands import NumPy and the rest only when they run, to keep `--help` quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -8,6 +10,7 @@ import typer
 from logitkit.cli import evaluate, export, predict, trace
 from logitkit.cli.fit import EXAMPLES, fit
 from logitkit.errors import InputError
+from logitkit.kernels import notice
 
 app = typer.Typer(
     add_completion=False,
@@ -43,6 +46,11 @@ def _logitkit(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit. Typer itself turns Ctrl-C into status 130 and a closed pipe into silence."""
+    if arguments is None:  # The process is ours.
+        notice.always = True
+        # Imports make many objects and little garbage, so search it less often, and not at exit.
+        gc.set_threshold(10_000)
+        atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):
         # A name that the terminal's encoding lacks must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")

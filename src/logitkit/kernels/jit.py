@@ -5,10 +5,28 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.core import event
+
+from logitkit.kernels.notice import say_compiling
 
 # Sums may be regrouped so that they vectorise, but NaN and infinity keep their meaning:
 # a non-finite gradient is how bad input is found without a pass of its own.
 _REGROUP = {"reassoc", "contract", "nsz"}
+
+
+class _CacheMisses(event.Listener):
+    """Numba sends this event only after it has looked in its cache in vain."""
+
+    def on_start(self, event: Any) -> None:
+        if str(event.data["dispatcher"].py_func.__module__).startswith("logitkit."):
+            with suppress(OSError, ValueError):  # standard error is closed
+                say_compiling()
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CacheMisses())
 
 
 def kernel(function: Callable[..., Any]) -> Any:
