@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from logitkit.errors import (
+    ClusterError,
     CollinearityWarning,
     ConvergenceWarning,
     DataError,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from logitkit.tables import read_table
 
 __all__ = [
+    "ClusterError",
     "CollinearityWarning",
     "ConvergenceWarning",
     "DataError",

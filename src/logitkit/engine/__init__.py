@@ -1,11 +1,11 @@
 """Joins a source, a family and a solver into a fit, and finds what is wrong with it."""
 
 from logitkit.engine.data import checked_weights
-from logitkit.engine.penalty import Penalty
+from logitkit.engine.paired.solve import solve_paired
+from logitkit.engine.penalised.penalty import Penalty
 from logitkit.engine.scoring import linear_predictor, probabilities
 from logitkit.engine.solution import Solution
 from logitkit.engine.solve import TOLERANCE, largest_strength, solve, solve_path
-from logitkit.engine.solve_paired import solve_paired
 
 __all__ = [
     "TOLERANCE",

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from logitkit.engine.paired_peak import PairedPeak
-from logitkit.engine.peak import Peak
+from logitkit.engine.paired.peak import PairedPeak
+from logitkit.engine.unpenalised.peak import Peak
 from logitkit.errors import CollinearityWarning, ConvergenceWarning, LogitkitWarning, SeparationWarning
 
 

@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from logitkit.engine.costs import MAX_HESSIAN
 from logitkit.engine.data import Data, NonFinite, prepare
-from logitkit.engine.exempt import settle_exempt
-from logitkit.engine.firth import reduce_bias
-from logitkit.engine.lasso import Lasso
 from logitkit.engine.likelihood import Likelihood, null_objective
-from logitkit.engine.peak import Peak
-from logitkit.engine.penalised import follow
-from logitkit.engine.penalty import Penalty
+from logitkit.engine.methods.costs import MAX_HESSIAN
+from logitkit.engine.methods.strategy import exact_goal
+from logitkit.engine.penalised.exempt import settle_exempt
+from logitkit.engine.penalised.lasso import Lasso
+from logitkit.engine.penalised.path import follow
+from logitkit.engine.penalised.penalty import Penalty
 from logitkit.engine.solution import Solution
-from logitkit.engine.strategy import exact_goal
-from logitkit.engine.unpenalised import maximise
+from logitkit.engine.unpenalised.firth import reduce_bias
+from logitkit.engine.unpenalised.maximum import maximise
+from logitkit.engine.unpenalised.peak import Peak
 from logitkit.errors import OptionError
 from logitkit.families import family_for
 from logitkit.kernels.threads import serial_blas

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from logitkit.engine import Solution
-from logitkit.engine.peak import Peak
-from logitkit.engine.restricted import least_within
+from logitkit.engine.unpenalised.peak import Peak
+from logitkit.engine.unpenalised.restricted import least_within
 from logitkit.errors import ConvergenceWarning, DataError, OptionError
 from logitkit.fitting.prepare import Problem
 from logitkit.fitting.refit import refit

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from logitkit.engine import Solution
-from logitkit.engine.peak import Peak
-from logitkit.engine.restricted import least_within
+from logitkit.engine.unpenalised.peak import Peak
+from logitkit.engine.unpenalised.restricted import least_within
 from logitkit.errors import OptionError
 from logitkit.fitting.prepare import Problem
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from logitkit.engine import Solution, linear_predictor
-from logitkit.engine.paired_peak import PairedPeak
-from logitkit.engine.peak import Peak
+from logitkit.engine.paired.peak import PairedPeak
+from logitkit.engine.unpenalised.peak import Peak
 from logitkit.errors import OptionError
 from logitkit.fitting.hypotheses import Tester
 from logitkit.fitting.prepare import Problem

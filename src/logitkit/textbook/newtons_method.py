@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from logitkit.engine.costs import MAX_HESSIAN
+from logitkit.engine.methods.costs import MAX_HESSIAN
 from logitkit.errors import OptionError
 from logitkit.solvers import Cholesky, Point
 from logitkit.textbook.cost import Cost

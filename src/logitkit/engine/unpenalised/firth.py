@@ -8,9 +8,9 @@ import numpy as np
 
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.null_space import aliased_columns, looks_independent
+from logitkit.engine.methods.strategy import Start, approach, warm_start
 from logitkit.engine.scoring import probabilities
-from logitkit.engine.strategy import Start, approach, warm_start
+from logitkit.engine.unpenalised.null_space import aliased_columns, looks_independent
 from logitkit.families import Family
 from logitkit.solvers import Cholesky, Goal, Metric, Point, Result, Status, quasi_newton
 from logitkit.sources import Rows

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from logitkit.engine.data import Data
-from logitkit.engine.paired import Summit
+from logitkit.engine.paired.objective import Summit
 from logitkit.errors import OptionError
 from logitkit.kernels.threads import serial_blas
 from logitkit.solvers import Cholesky, profile_end

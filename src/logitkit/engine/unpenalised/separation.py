@@ -12,7 +12,7 @@ import numpy as np
 
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.null_space import NullSpace, null_space
+from logitkit.engine.unpenalised.null_space import NullSpace, null_space
 from logitkit.families import Family
 from logitkit.sources import Rows
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from logitkit.engine.likelihood import Likelihood, gram_blocks, gram_rows
-from logitkit.engine.sampling import by_curvature
+from logitkit.engine.methods.sampling import by_curvature
 from logitkit.families import Family, Terms
 from logitkit.sources import Rows
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood, gram_blocks
-from logitkit.engine.null_space import null_space
-from logitkit.engine.separation import _EXCLUDED, _ruled_out
+from logitkit.engine.unpenalised.null_space import null_space
+from logitkit.engine.unpenalised.separation import _EXCLUDED, _ruled_out
 from logitkit.families import Family, Terms
 from logitkit.kernels.threads import serial_blas
 from logitkit.matrix import Matrix

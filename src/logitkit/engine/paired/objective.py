@@ -8,9 +8,9 @@ import numpy as np
 
 from logitkit.engine.data import NonFinite, prepare
 from logitkit.engine.likelihood import null_objective
-from logitkit.engine.null_space import SUSPECT, null_space
-from logitkit.engine.separation import conclude, excluded
-from logitkit.engine.unpenalised import maximise
+from logitkit.engine.unpenalised.maximum import maximise
+from logitkit.engine.unpenalised.null_space import SUSPECT, null_space
+from logitkit.engine.unpenalised.separation import conclude, excluded
 from logitkit.families import Binomial
 from logitkit.families.paired import Paired, Twin
 from logitkit.solvers import Cholesky, Goal, Point, Result, Status, newton

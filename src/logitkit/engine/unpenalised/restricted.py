@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitkit.engine.firth import _Information
-from logitkit.engine.peak import Peak
+from logitkit.engine.unpenalised.firth import _Information
+from logitkit.engine.unpenalised.peak import Peak
 from logitkit.kernels.threads import serial_blas
 from logitkit.solvers import Goal, Objective, Point, Status, quasi_newton
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from logitkit.engine.costs import Costs
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.null_space import aliased_columns, looks_independent
-from logitkit.engine.separation import Separation, Split, complete_split, conclude, find_split
-from logitkit.engine.strategy import Start, approach, newtons_goal, opening, warm_start
+from logitkit.engine.methods.costs import Costs
+from logitkit.engine.methods.strategy import Start, approach, newtons_goal, opening, warm_start
+from logitkit.engine.unpenalised.null_space import aliased_columns, looks_independent
+from logitkit.engine.unpenalised.separation import Separation, Split, complete_split, conclude, find_split
 from logitkit.solvers import Goal, Point, Result, Status, newton
 
 # Gaps, in rows' weights, at which vanishing curvature prompts a search for separation.

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from logitkit.engine.costs import Costs
-from logitkit.engine.curvature import class_curvatures, missed_curvature, sampled_hessian
 from logitkit.engine.likelihood import Likelihood, gram_rows
-from logitkit.engine.sampling import by_curvature
+from logitkit.engine.methods.costs import Costs
+from logitkit.engine.methods.curvature import class_curvatures, missed_curvature, sampled_hessian
+from logitkit.engine.methods.sampling import by_curvature
 from logitkit.families import Family
 from logitkit.kernels.threads import parallel_map
 from logitkit.solvers import Cholesky, Metric, Point

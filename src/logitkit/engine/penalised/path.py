@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from logitkit.engine.data import Data
-from logitkit.engine.lasso import Fitted, Lasso
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.penalty import Penalty
-from logitkit.engine.strategy import Start, minimise, warm_start
+from logitkit.engine.methods.strategy import Start, minimise, warm_start
+from logitkit.engine.penalised.lasso import Fitted, Lasso
+from logitkit.engine.penalised.penalty import Penalty
 from logitkit.solvers import Goal
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitkit.engine.costs import Costs
 from logitkit.engine.data import Data
-from logitkit.engine.dual import dual_start
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.preconditioners import ClassBlocks, SampledHessian
-from logitkit.engine.sampling import by_class
-from logitkit.engine.wide import CenteredDiagonal, hessian_products
+from logitkit.engine.methods.costs import Costs
+from logitkit.engine.methods.dual import dual_start
+from logitkit.engine.methods.preconditioners import ClassBlocks, SampledHessian
+from logitkit.engine.methods.sampling import by_class
+from logitkit.engine.methods.wide import CenteredDiagonal, hessian_products
 from logitkit.kernels import sprint
 from logitkit.matrix.base import NARROW
 from logitkit.matrix.small import Small

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.sampling import by_curvature
+from logitkit.engine.methods.sampling import by_curvature
 from logitkit.families import Family, Terms
 from logitkit.matrix import Matrix
 from logitkit.solvers import Curvature, Metric, Point

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logitkit.engine.costs import MAX_HESSIAN
 from logitkit.engine.data import NonFinite, prepare
-from logitkit.engine.paired import climb
-from logitkit.engine.paired_peak import PairedPeak
+from logitkit.engine.methods.costs import MAX_HESSIAN
+from logitkit.engine.paired.objective import climb
+from logitkit.engine.paired.peak import PairedPeak
 from logitkit.engine.solution import Solution
 from logitkit.errors import CollinearityWarning, LogitkitWarning, OptionError, SeparationWarning
 from logitkit.families.conditional import Conditional

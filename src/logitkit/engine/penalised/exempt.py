@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from logitkit.engine.data import Data, prepare
-from logitkit.engine.lasso import Narrowed, narrowed
 from logitkit.engine.likelihood import Likelihood, null_objective
-from logitkit.engine.penalty import Penalty
-from logitkit.engine.unpenalised import maximise
+from logitkit.engine.penalised.lasso import Narrowed, narrowed
+from logitkit.engine.penalised.penalty import Penalty
+from logitkit.engine.unpenalised.maximum import maximise
 from logitkit.solvers import Goal
 from logitkit.sources import Rows, Source
 

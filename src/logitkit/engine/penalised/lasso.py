@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitkit.engine.costs import Costs
 from logitkit.engine.data import Data, NonFinite
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.modellers import Modeller
-from logitkit.engine.penalty import Penalty
-from logitkit.engine.strategy import WIDE_SLACK
+from logitkit.engine.methods.costs import Costs
+from logitkit.engine.methods.strategy import WIDE_SLACK
+from logitkit.engine.penalised.modellers import Modeller
+from logitkit.engine.penalised.penalty import Penalty
 from logitkit.families import Family
 from logitkit.solvers import Goal, Limits, Point, ProximalNewton, Status
 from logitkit.sources import Rows, Source

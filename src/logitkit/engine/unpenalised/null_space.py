@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from logitkit.engine.costs import MAX_HESSIAN
 from logitkit.engine.data import Data, NonFinite
 from logitkit.engine.likelihood import Likelihood, gram_blocks
+from logitkit.engine.methods.costs import MAX_HESSIAN
 from logitkit.families import Binomial, Family, Terms
 from logitkit.solvers import Cholesky, dependent_columns
 from logitkit.sources import Rows

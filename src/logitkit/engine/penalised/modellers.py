@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 from scipy.linalg.blas import dgemm
 
-from logitkit.engine.costs import MAX_HESSIAN, Costs
-from logitkit.engine.curvature import class_curvatures, missed_curvature, sampled_hessian
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.sampling import by_curvature
-from logitkit.engine.wide import column_moments
+from logitkit.engine.methods.costs import MAX_HESSIAN, Costs
+from logitkit.engine.methods.curvature import class_curvatures, missed_curvature, sampled_hessian
+from logitkit.engine.methods.sampling import by_curvature
+from logitkit.engine.methods.wide import column_moments
 from logitkit.families import Family
 from logitkit.solvers import Centring, Point, Quadratic
 from logitkit.sources import Rows

@@ -1,0 +1,1 @@
+"""Ridge, L1 and bounds, at one strength or along a path."""
