@@ -124,3 +124,12 @@ def test_a_fit_needs_under_a_quarter_of_the_data_in_extra_memory(layout):
     finally:
         tracemalloc.stop()
     assert peak < np.asarray(X).nbytes / 4
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wild_row_does_not_stop_a_fit_of_many_classes_short(seed, l1_ratio):
+    X, y = oracle.simulate(2000, 40, classes=7, seed=seed, strength=3)
+    X[5, seed] = 1e7
+    fits = [lk.LogisticRegression(l1_ratio=l1_ratio, tol=tol).fit(X, y) for tol in (1e-4, 1e-7)]
+    np.testing.assert_allclose(fits[0].predict_proba(X[6:]), fits[1].predict_proba(X[6:]), atol=3e-3)

@@ -126,10 +126,27 @@ def minimise(
     theta, steps = start.theta, 0
     if not costs.passes_are_dear:
         result = approach(data, objective, start, goal)
-        if (result.status is Status.CONVERGED and not exact) or not costs.hessian_fits:
+        doubtful = costs.classes > 1 and has_wild_row(data.scale, objective, result.point)
+        if doubtful and not costs.hessian_fits:
+            return _without_factorising(objective, result.theta, Goal(1e-15, max_steps=_MAX_PASSES)).after(
+                result.steps
+            )
+        if (result.status is Status.CONVERGED and not exact and not doubtful) or not costs.hessian_fits:
             return result
         theta, steps = result.theta, result.steps
     return newton(objective, objective.first(theta, hessian=True), last).after(steps)
+
+
+def has_wild_row(scale: np.ndarray, objective: Likelihood, point: Point) -> bool:
+    """Whether a column has far more curvature than its usual values account for.
+
+    A wild row ties two classes together so tightly that a metric which takes classes one at a time
+    cannot see what moving both would gain.
+    """
+    diagonal = objective.at(point.theta, diagonal=True).diagonal if point.diagonal is None else point.diagonal
+    assert diagonal is not None
+    usual = max(diagonal[0], point.value / objective.held.size * len(scale) / 10) * scale**2
+    return bool((diagonal > 1e3 * (usual + objective.ridge[:: objective.held.size // len(scale)])).any())
 
 
 def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Result:

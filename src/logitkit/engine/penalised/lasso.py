@@ -14,7 +14,7 @@ import numpy as np
 from logitkit.engine.data import Data, NonFinite
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.costs import Costs
-from logitkit.engine.methods.strategy import WIDE_SLACK
+from logitkit.engine.methods.strategy import WIDE_SLACK, has_wild_row
 from logitkit.engine.penalised.modellers import Modeller
 from logitkit.engine.penalised.penalty import Penalty
 from logitkit.families import Family
@@ -55,6 +55,7 @@ class Lasso:
         self.always = self.allowed & (self.l1 == 0)[:, None]
         # Working sets may start as large as a pass over all the columns makes it worth.
         self.opening = int(min(data.counted / 4, Costs(objective).pass_time / 1500))
+        self.scale = data.scale if objective.family.outputs else np.ones(size)
         self.pressure: np.ndarray | None = None
 
     def largest_strength(self) -> float:
@@ -135,7 +136,7 @@ class Lasso:
         )
         fits, narrow_coefs = [], []
         for theta, loss, steps, status in _follow(
-            unit, Limits(self.l1[at], self.lower[at], self.upper[at]), strengths, goal
+            unit, Limits(self.l1[at], self.lower[at], self.upper[at]), self.scale[rows], strengths, goal
         ):
             narrow_coefs.append(unit.coef(theta))
             coef = np.zeros(shape)
@@ -148,7 +149,7 @@ class Lasso:
 
 
 def _follow(
-    unit: Likelihood, limits: Limits, strengths: Sequence[float], goal: Goal
+    unit: Likelihood, limits: Limits, scale: np.ndarray, strengths: Sequence[float], goal: Goal
 ) -> Iterator[tuple[np.ndarray, float, int, Status]]:
     """Solve for each strength in turn. `unit` and `limits` hold the penalties at a strength of 1."""
     theta, solver = unit.theta(unit.held), None
@@ -165,7 +166,8 @@ def _follow(
         result = solver.minimise(
             scaled, goal._replace(relative=slack * goal.relative, max_steps=modeller.patience)
         )
-        if result.status is Status.STOPPED:
+        by_class = bool(unit.family.outputs) and not modeller.whole
+        if result.status is Status.STOPPED or (by_class and has_wild_row(scale, objective, result.point)):
             modeller = Modeller(objective, thorough=True)
             solver = ProximalNewton(objective, modeller, objective.at(result.theta, diagonal=True))
             result = solver.minimise(scaled, goal).after(result.steps)
