@@ -164,3 +164,11 @@ def gather(addresses: np.ndarray, like: np.ndarray, length: int, rows: np.ndarra
         column = _column(addresses, like, j, length)
         for i in range(len(rows)):
             out[j, i] = column[np.uintp(rows[i])]
+
+
+@kernel
+def weighted_rows(strip: np.ndarray, h: np.ndarray, out: np.ndarray) -> None:
+    """out = (strip * h)'."""
+    for i in range(len(h)):
+        for j in range(out.shape[1]):
+            out[i, j] = strip[j, i] * h[i]

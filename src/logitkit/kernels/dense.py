@@ -11,6 +11,7 @@ import numpy as np
 
 from logitkit.kernels.jit import helper, kernel
 
+_RUN = 512  # rows of a strip that stay in cache while their products are taken
 _PANEL = 2048  # columns whose sums stay in cache while the rows go by
 
 
@@ -146,19 +147,21 @@ def load(X: np.ndarray, rows: np.ndarray, center: np.ndarray, h: np.ndarray | No
 def add_strip_gram(strip: np.ndarray, h: np.ndarray, out: np.ndarray) -> None:
     """Half a Gram matrix of few columns, where BLAS is slow. `strip` has a row for each, and three spare."""
     size = len(out)
-    for a in range(size):
-        for b in range(a, size, 4):
-            first = second = third = fourth = 0.0
-            top, left = np.uintp(a), np.uintp(b)
-            for i in range(len(h)):
-                x = strip[top, i] * h[i]
-                first += x * strip[left, i]
-                second += x * strip[left + np.uintp(1), i]
-                third += x * strip[left + np.uintp(2), i]
-                fourth += x * strip[left + np.uintp(3), i]
-            sums = (0.5 * first if a == b else first, second, third, fourth)
-            for k in range(min(4, size - b)):
-                out[a, b + k] += sums[k]
+    for start in range(0, len(h), _RUN):
+        run = range(np.uintp(start), np.uintp(min(start + _RUN, len(h))))
+        for a in range(size):
+            for b in range(a, size, 4):
+                first = second = third = fourth = 0.0
+                top, left = np.uintp(a), np.uintp(b)
+                for i in run:
+                    x = strip[top, i] * h[i]
+                    first += x * strip[left, i]
+                    second += x * strip[left + np.uintp(1), i]
+                    third += x * strip[left + np.uintp(2), i]
+                    fourth += x * strip[left + np.uintp(3), i]
+                sums = (0.5 * first if a == b else first, second, third, fourth)
+                for k in range(min(4, size - b)):
+                    out[a, b + k] += sums[k]
 
 
 @kernel

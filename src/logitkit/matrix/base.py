@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 BLOCK_BYTES = 2**22  # a block's second sweep finds it in cache, and its kernel calls outlast their overhead
-MAX_BLOCK_ROWS = 2**14
+MAX_BLOCK_ROWS = 2**14 - 72  # not a power of two, which would put all the rows of a strip in one cache set
 NARROW = 24  # from this many classes, or columns of a Gram matrix, BLAS beats our kernels
 
 # Once glibc has freed a block this large, it reuses memory for smaller ones in place of mapping fresh pages

@@ -174,21 +174,25 @@ class Columnar(Matrix):
             squares[0] = square
 
     def add_half_gram(self, h: np.ndarray, out: np.ndarray, rough: bool = False) -> None:
-        at, root = self.full_at, np.sqrt(h)
-        strip = self._strip(root, np.float32 if rough else np.float64)
+        at, narrow = self.full_at, len(self.full_at) < NARROW
+        if narrow:
+            strip, weights, half = self._strip(spare=3), h, np.zeros((len(at), len(at)))
+            dense.add_strip_gram(strip, h, half)
+        else:
+            strip = self._strip(weights := np.sqrt(h), np.float32 if rough else np.float64)
+            half = half_gram(strip.T)
         if self.codes:
             row, column = out[0].copy(), out[:, 0].copy()
             sparse.add_half_gram(*self.codes.entries, h, out, np.uintp(0))
             out[0], out[:, 0] = row, column
-            cross = np.zeros((len(out), len(at)))
-            sparse.add_transposed_many(
-                *self.codes.entries, np.multiply(strip.T, root[:, None], order="C"), cross
-            )
+            cross, weighted = np.zeros((len(out), len(at))), np.empty((len(h), len(at)))
+            columns.weighted_rows(strip, weights, weighted)
+            sparse.add_transposed_many(*self.codes.entries, weighted, cross)
             out[1:, at] += cross[1:]
         if self.in_order:
-            out[: len(at), : len(at)] += half_gram(strip.T)
+            out[: len(at), : len(at)] += half
         else:
-            out[at[:, None], at] += half_gram(strip.T)
+            out[at[:, None], at] += half
 
     def quadratic_forms(self, matrix: np.ndarray) -> np.ndarray:
         at, strip = self.full_at, self._strip()
@@ -211,11 +215,11 @@ class Columnar(Matrix):
             out[groups, 0] = intercepts
         dense.add_by_group(self._strip().T, self.full_at, r, groups, out)
 
-    def _strip(self, scale: np.ndarray | None = None, dtype: type = np.float64) -> np.ndarray:
+    def _strip(self, scale: np.ndarray | None = None, dtype: type = np.float64, spare: int = 0) -> np.ndarray:
         """The ones and the numeric columns, each times `scale`, as the rows of an array."""
         scale = np.ones(self.shape[0]) if scale is None else scale
-        strip: np.ndarray = np.empty((len(self.full_at), self.shape[0]), dtype)
-        strip[0], first = scale, 1
+        strip: np.ndarray = np.empty((len(self.full_at) + spare, self.shape[0]), dtype)
+        strip[0], strip[len(self.full_at) :], first = scale, 0.0, 1
         for group in self.groups:
             columns.load(*group.stored, self.center, scale, strip[first:])
             first += len(group.at)

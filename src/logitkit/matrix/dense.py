@@ -65,7 +65,9 @@ class Dense(Matrix):
 
     def times(self, coef: np.ndarray) -> np.ndarray:
         z = np.empty((self.shape[0], *coef.shape[1:]))
-        if coef.ndim == 1:
+        if not coef[1:].any():  # as at the start of a fit
+            z[:] = coef[0]
+        elif coef.ndim == 1:
             dense.times(*self._stored, coef, z)
         elif coef.shape[1] < NARROW:
             dense.times_many(*self._stored, np.ascontiguousarray(coef.T), z)

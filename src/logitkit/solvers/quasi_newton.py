@@ -88,9 +88,13 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
         rebuild = len(gaps) >= patience * preconditioner.cost and _worth_rebuilding(
             gap, target, rate, preconditioner
         )
-        rebuild |= bound > 300 * gap
-        # The diagonal costs extra, so it is asked for only to build on, or to confirm the last two steps.
-        wanted = rebuild or (not goal.trusting and gap * min(rate or 0.01, 0.5) ** 2 <= target)
+        rebuild |= bound > max(300 * gap, 30 * target)
+        if point.diagonal is not None:
+            earlier, earlier_value = point.diagonal, point.value
+        # The diagonal costs extra, so it is asked for only to build on, and to confirm the end: on the last
+        # two steps, unless the last one known is recent enough to compare with.
+        ahead = 1 if point.value > 0.99 * earlier_value else 2
+        wanted = rebuild or (not goal.trusting and gap * min(rate or 0.01, 0.5) ** ahead <= 1.5 * target)
         # A diagonal misses a few stiff directions. Overshooting along one teaches more than backing up would.
         values.append(point.value)
         ceiling = max(values) + gaps[0] * (len(values) < 3) if metric.faded else -math.inf
@@ -102,7 +106,7 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
         moved, change = following.theta - point.theta, following.gradient - point.gradient
         if (product := float(moved @ change)) > 0:
             history.append((moved, change, product))
-        point, earlier = following, point.diagonal
+        point = following
     return Result(point, step, Status.STOPPED, steps)
 
 

@@ -69,6 +69,8 @@ class SampledHessian(_Sampled):
             if factor.independent(_SAMPLE_SHARE):
                 return metric
             self.rough, self.rows = False, self.costs.rows
+        if self.rough and not point.theta[self.costs.classes :].any():
+            self.rows /= 2  # the curvature at the start is soon out of date, however well it is measured
         return super().build(point)
 
     def _build(self, point: Point) -> tuple[Metric, list[Cholesky]]:
