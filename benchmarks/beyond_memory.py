@@ -64,7 +64,7 @@ def on_dask(files: str, contender: str) -> dict[str, Any]:
     from distributed import Client, wait
 
     with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
-        frame = dd.read_parquet(files)
+        frame = dd.read_parquet(sorted(glob.glob(files)))
         if contender == "logitkit, frame":
             import logitkit as lk
 

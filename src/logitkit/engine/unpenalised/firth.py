@@ -50,7 +50,7 @@ def _prior_gradient(family: Family, coef: np.ndarray, inverse: np.ndarray, part:
     return (gradient,)
 
 
-class _Information:
+class Information:
     """The preconditioner that each evaluation brings with it."""
 
     cost, rate, keeps_history = 0.0, 0.1, True
@@ -81,11 +81,11 @@ def reduce_bias(data: Data, likelihood: Likelihood) -> tuple[Jeffreys, Result, n
     if not math.isfinite(point.value):
         point = objective.at(likelihood.theta(likelihood.held))
     result = quasi_newton(
-        objective, point, Goal(absolute=1e-19 * data.counted, ceiling=math.inf, max_steps=500), _Information()
+        objective, point, Goal(absolute=1e-19 * data.counted, ceiling=math.inf, max_steps=500), Information()
     )
     for _ in range(5):  # a search that has lost its way in rounding, or among sharp turns, starts afresh
         if result.status is Status.CONVERGED:
             break
         goal = Goal(absolute=1e-14 * data.counted, ceiling=math.inf, max_steps=500)
-        result = quasi_newton(objective, result.point, goal, _Information()).after(result.steps)
+        result = quasi_newton(objective, result.point, goal, Information()).after(result.steps)
     return objective, result, aliased
