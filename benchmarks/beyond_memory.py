@@ -70,6 +70,7 @@ def on_dask(files: str, contender: str) -> dict[str, Any]:
 
             wait(frame := frame.persist())
             return second_fit(lambda: lk.fit("y ~ .", frame).model.coef)
+        wait(frame := frame.persist())
         X, y = client.persist([frame[COLUMNS].to_dask_array(True), frame["y"].to_dask_array(True)])
         wait([X, y])
         if contender == "logitkit, arrays":

@@ -1,6 +1,6 @@
 """What one Newton pass over 20 columns costs on Dask: its bytes, its overhead, and its arithmetic.
 
-    python benchmarks/dask_pass.py
+python benchmarks/dask_pass.py
 """
 
 import pickle

@@ -29,7 +29,7 @@ cat(seconds, coef(fit)[2])
 """
 
 
-def timed(job: Callable[[], Any], runs: int = 3) -> tuple[float, Any]:
+def timed(job: Callable[[], Any], runs: int = 5) -> tuple[float, Any]:
     best = np.inf
     for _ in range(runs):
         start = time.perf_counter()

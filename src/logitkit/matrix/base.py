@@ -1,5 +1,6 @@
 """What every way of storing columns offers."""
 
+import threading
 from abc import ABC, abstractmethod
 from typing import Self
 
@@ -8,6 +9,8 @@ import numpy as np
 BLOCK_BYTES = 2**22  # a block's second sweep finds it in cache, and its kernel calls outlast their overhead
 MAX_BLOCK_ROWS = 2**14 - 72  # not a power of two, which would put all the rows of a strip in one cache set
 NARROW = 24  # from this many classes, or columns of a Gram matrix, BLAS beats our kernels
+_SMALLEST_KEPT = 2**16  # bytes
+_thread = threading.local()
 
 # Once glibc has freed a block this large, it reuses memory for smaller ones in place of mapping fresh pages
 # for every temporary array, which can take a quarter of a fit's time.
@@ -87,6 +90,17 @@ class Matrix(ABC):
 
 def block_rows(row_bytes: float) -> int:
     return int(min(max(BLOCK_BYTES // max(row_bytes, 1), 64), MAX_BLOCK_ROWS))
+
+
+def scratch(shape: tuple[int, int], dtype: type) -> np.ndarray:
+    """Room that is this thread's until its next call. Dask's workers would map fresh pages for each array."""
+    size = shape[0] * shape[1] * np.dtype(dtype).itemsize
+    if not _SMALLEST_KEPT < size <= 2 * BLOCK_BYTES:
+        return np.empty(shape, dtype)
+    if not hasattr(_thread, "room"):
+        _thread.room = np.empty(2 * BLOCK_BYTES, np.uint8)
+    room: np.ndarray = _thread.room
+    return room[:size].view(dtype).reshape(shape)
 
 
 def half_gram(tile: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from logitkit.kernels import columns, dense, sparse
-from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram
+from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram, scratch
 
 
 class Numbers:
@@ -218,7 +218,7 @@ class Columnar(Matrix):
     def _strip(self, scale: np.ndarray | None = None, dtype: type = np.float64, spare: int = 0) -> np.ndarray:
         """The ones and the numeric columns, each times `scale`, as the rows of an array."""
         scale = np.ones(self.shape[0]) if scale is None else scale
-        strip: np.ndarray = np.empty((len(self.full_at) + spare, self.shape[0]), dtype)
+        strip = scratch((len(self.full_at) + spare, self.shape[0]), dtype)
         strip[0], strip[len(self.full_at) :], first = scale, 0.0, 1
         for group in self.groups:
             columns.load(*group.stored, self.center, scale, strip[first:])

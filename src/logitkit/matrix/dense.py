@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from logitkit.kernels import dense
-from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram
+from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram, scratch
 
 _ALL = np.empty(0, np.intp)
 
@@ -101,6 +101,6 @@ class Dense(Matrix):
         dense.add_by_group(self._tile(), np.arange(out.shape[1]), r, groups, out)
 
     def _tile(self, h: np.ndarray | None = None, dtype: type = np.float64) -> np.ndarray:
-        tile: np.ndarray = np.empty((self.shape[0], self.shape[1] + 1), dtype)
+        tile = scratch((self.shape[0], self.shape[1] + 1), dtype)
         dense.load(*self._stored, h, tile)
         return tile

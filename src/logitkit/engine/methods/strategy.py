@@ -146,7 +146,7 @@ def has_wild_row(scale: np.ndarray, objective: Likelihood, point: Point) -> bool
     diagonal = objective.at(point.theta, diagonal=True).diagonal if point.diagonal is None else point.diagonal
     assert diagonal is not None
     usual = max(diagonal[0], point.value / objective.held.size * len(scale) / 10) * scale**2
-    return bool((diagonal > 1e3 * (usual + objective.ridge[:: objective.held.size // len(scale)])).any())
+    return bool((diagonal > 1e4 * (usual + objective.ridge[:: objective.held.size // len(scale)])).any())
 
 
 def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Result:
