@@ -64,13 +64,11 @@ def on_dask(files: str, contender: str) -> dict[str, Any]:
     from distributed import Client, wait
 
     with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
-        frame = dd.read_parquet(sorted(glob.glob(files)))
+        wait(frame := dd.read_parquet(sorted(glob.glob(files))).persist())
         if contender == "logitkit, frame":
             import logitkit as lk
 
-            wait(frame := frame.persist())
             return second_fit(lambda: lk.fit("y ~ .", frame).model.coef)
-        wait(frame := frame.persist())
         X, y = client.persist([frame[COLUMNS].to_dask_array(True), frame["y"].to_dask_array(True)])
         wait([X, y])
         if contender == "logitkit, arrays":
