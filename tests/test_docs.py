@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-import sys
 import warnings
 from pathlib import Path
 
@@ -46,8 +45,6 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 with pytest.raises(SystemExit) as stop:
                     main(arguments)
                 assert not stop.value.code, arguments
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close("all")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

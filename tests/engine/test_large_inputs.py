@@ -133,3 +133,14 @@ def test_a_wild_row_does_not_stop_a_fit_of_many_classes_short(seed, l1_ratio):
     X[5, seed] = 1e7
     fits = [lk.LogisticRegression(l1_ratio=l1_ratio, tol=tol).fit(X, y) for tol in (1e-4, 1e-7)]
     np.testing.assert_allclose(fits[0].predict_proba(X[6:]), fits[1].predict_proba(X[6:]), atol=3e-3)
+
+
+@pytest.mark.parametrize("label", [0, 1])
+@pytest.mark.parametrize("size", [1e4, 1e7])
+def test_a_wild_row_does_not_spoil_a_wide_fit(size, label):
+    X, y = oracle.simulate(100, 3000)
+    X[5] *= size
+    y[5] = label
+    basis = np.linalg.qr(X.T)[0]  # a ridge fit lies in the rows' span, where exact Newton can follow it
+    wide, narrow = lk.LogisticRegression().fit(X, y), lk.LogisticRegression(tol=1e-7).fit(X @ basis, y)
+    assert oracle.objective(wide, X, y, 1.0) < oracle.objective(narrow, X @ basis, y, 1.0) * (1 + 1e-6)

@@ -210,3 +210,8 @@ def test_any_text_gives_whole_columns_or_a_clear_error(read, content, header):
         assert table.place(table.rows - 1).startswith("line")
     except InputError as error:
         assert str(error).endswith(".")
+
+
+def test_a_space_after_a_quote_inside_a_cell_of_two_lines_is_kept(tmp_path):
+    (tmp_path / "a.csv").write_text('n,t\n1,"x\n"" ,x"\n2,y\n')
+    assert read_table(tmp_path / "a.csv").column("t").levels == ('x\n" ,x', "y")

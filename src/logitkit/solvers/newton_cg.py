@@ -21,26 +21,35 @@ class Curvature(NamedTuple):
 
 
 def newton_cg(
-    objective: Objective, point: Point, goal: Goal, curve: Callable[[np.ndarray], Curvature]
+    objective: Objective,
+    point: Point,
+    goal: Goal,
+    curve: Callable[[np.ndarray, bool], Curvature],
+    careful: bool = False,
 ) -> Result:
-    """Minimise from `point`. `goal.max_steps` counts products with the Hessian."""
+    """Minimise from `point`. `goal.max_steps` counts products with the Hessian.
+
+    `curve` may leave flat rows out unless told to be `careful`, as it is once a step has run into one.
+    """
     earlier, budget, gap = None, goal.max_steps, point.value
     steps = 0
     while True:
-        curvature = curve(point.theta)
+        curvature = curve(point.theta, careful)
         accuracy = min(0.3, max((gap / point.value) ** 0.25, 0.1)) if point.value else 0.3
         step, products = conjugate_gradients(curvature, -point.gradient, accuracy, goal.gap(point), budget)
         budget -= products + 1
         gap = -0.5 * float(point.gradient @ step)
+        calm = steady(earlier, curvature.diagonal)
         near = budget > 0 and gap <= goal.gap(point)
-        if near and (steady(earlier, curvature.diagonal) or not gap):
-            return Result(point, step, Status.CONVERGED, steps)
-        if point.value <= goal.drift or (gap <= goal.drift and not steady(earlier, curvature.diagonal)):
+        if goal.drift and (point.value <= goal.drift or (gap <= goal.drift and not calm)):
             return Result(point, step, Status.DRIFTING, steps)
         if not (found := line_search(objective.at, point, step)):
-            return Result(point, step, Status.CONVERGED if near else Status.STOPPED, steps)
-        if budget <= 0:
-            return Result(found.point, step, Status.STOPPED, steps)
+            return Result(point, np.zeros_like(step), Status.CONVERGED if near else Status.STOPPED, steps)
+        if (near and calm and found.trials == 1) or budget <= 0:
+            return Result(
+                found.point, np.zeros_like(step), Status.CONVERGED if near else Status.STOPPED, steps + 1
+            )
+        careful |= found.trials > 3 or (near and found.trials > 1)
         point, earlier, steps = found.point, curvature.diagonal, steps + 1
 
 

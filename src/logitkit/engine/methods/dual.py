@@ -30,6 +30,8 @@ def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> np
     if usual < 4:  # the penalty outweighs each row, and the primal problem is easy
         return None
     norms, side = X.row_squares(), 2.0 * rows.y - 1
+    if not norms.max() <= 1e5 * np.median(norms):  # a wild row would swamp the others
+        return None
     lift = 0.01 * float(np.median(norms)) * intercept
     coef = objective.coef(theta).copy()
     shares, imbalance = np.zeros(len(rows)), 0.0

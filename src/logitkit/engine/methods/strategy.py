@@ -22,6 +22,7 @@ from logitkit.sources import Memory
 
 _SAMPLE_SHARE = 32
 _MAX_PASSES = 20_000
+_AFFORDABLE = 300  # passes, for a Hessian that settles a doubt
 WIDE_SLACK = 35  # on the tolerance: without a factorisation each digit takes many passes
 
 
@@ -126,11 +127,15 @@ def minimise(
     theta, steps = start.theta, 0
     if not costs.passes_are_dear:
         result = approach(data, objective, start, goal)
-        doubtful = costs.classes > 1 and has_wild_row(data.scale, objective, result.point)
-        if doubtful and not costs.hessian_fits:
-            return _without_factorising(objective, result.theta, Goal(1e-15, max_steps=_MAX_PASSES)).after(
-                result.steps
-            )
+        piecemeal = costs.classes > 1 or costs.hessian(costs.hessian_rows) > 40
+        doubtful = piecemeal and (
+            result.status is Status.STOPPED or has_wild_row(data.scale, objective, result.point)
+        )
+        if doubtful and costs.hessian(costs.rows) > _AFFORDABLE:
+            curve, tight = partial(hessian_products, objective), Goal(1e-13, max_steps=_MAX_PASSES)
+            return newton_cg(
+                objective, objective.first(objective.theta(objective.held)), tight, curve, True
+            ).after(result.steps)
         if (result.status is Status.CONVERGED and not exact and not doubtful) or not costs.hessian_fits:
             return result
         theta, steps = result.theta, result.steps
@@ -140,8 +145,8 @@ def minimise(
 def has_wild_row(scale: np.ndarray, objective: Likelihood, point: Point) -> bool:
     """Whether a column has far more curvature than its usual values account for.
 
-    A wild row ties two classes together so tightly that a metric which takes classes one at a time
-    cannot see what moving both would gain.
+    A wild row ties columns, or classes, together so tightly that a metric which takes them one at a time
+    cannot see what moving them together would gain.
     """
     diagonal = objective.at(point.theta, diagonal=True).diagonal if point.diagonal is None else point.diagonal
     assert diagonal is not None
@@ -200,6 +205,7 @@ def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal) -
             if result.status is not Status.STOPPED:
                 return result
             theta, steps = result.theta, result.steps
+    goal = goal._replace(max_steps=min(goal.max_steps, 1500))  # past which something is amiss
     return newton_cg(objective, objective.first(theta), goal, partial(hessian_products, objective)).after(
         steps
     )

@@ -34,9 +34,10 @@ def column_moments(objective: Likelihood, theta: np.ndarray) -> Sequence[np.ndar
     return objective.source.sum(partial(_fresh_moments, objective.family, objective.coef(theta)))
 
 
-def hessian_products(objective: Likelihood, theta: np.ndarray) -> Curvature:
+def hessian_products(objective: Likelihood, theta: np.ndarray, every_row: bool) -> Curvature:
+    """Flat rows are sampled, unless `every_row`: a wild one matters however flat it is."""
     family = objective.family
-    bent = objective.source.derive(partial(_bend, family, objective.coef(theta)))
+    bent = objective.source.derive(partial(_bend, family, objective.coef(theta), every_row))
     metric = _centered_diagonal(objective, *bent.sum(partial(_moments, len(objective.held))))
 
     def times(vector: np.ndarray) -> np.ndarray:
@@ -70,12 +71,12 @@ def _centered_diagonal(objective: Likelihood, sums: np.ndarray, squares: np.ndar
     return Metric(faded(1.0), objective.diagonal(squares), faded)
 
 
-def _bend(family: Family, coef: np.ndarray, part: Rows) -> Bent:
+def _bend(family: Family, coef: np.ndarray, every_row: bool, part: Rows) -> Bent:
     bent = []
     for block in part.blocks:
         z = block.predictor(coef)
         terms = family.terms(z.copy(), block)
-        if not block.X.takes_views:
+        if every_row or not block.X.takes_views:
             bent.append((block.X, terms))
             continue
         for rows, factors in by_curvature(terms.curvature, 1 / _KEEP_FROM, len(block)):

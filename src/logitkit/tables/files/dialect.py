@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from logitkit.errors import DataError
 from logitkit.tables.files.cells import is_number
@@ -61,8 +62,13 @@ class Dialect:
         # Strictness stops an open quote from swallowing rows, but would also refuse padding after a quote.
         quote = self.quote
         padding = re.compile(rf"({quote}[^{quote}]*{quote})(?: +(?=[{self.separator}\n]|$))?")
-        reader = csv.reader(
-            (padding.sub(r"\1", line) if f"{quote} " in line else line for line in lines),
+
+        def unpadded(text: str) -> str:
+            opened = quote * (reader.line_num + first > line)  # the line goes on with a quoted cell
+            return padding.sub(r"\1", opened + text)[len(opened) :]
+
+        reader: Any = csv.reader(
+            (unpadded(text) if f"{quote} " in text else text for text in lines),
             delimiter=self.separator,
             quotechar=quote,
             escapechar=self.escape,
