@@ -13,6 +13,8 @@ from scipy.linalg.blas import daxpy
 from logitkit.solvers.line_search import line_search
 from logitkit.solvers.objective import Goal, Objective, Operator, Point, Result, Status, steady
 
+_CONFIRM = 1e-3  # of the squared residual
+
 
 class Curvature(NamedTuple):
     times: Operator  # the Hessian's product with a vector
@@ -32,7 +34,7 @@ def newton_cg(
     `curve` may leave flat rows out unless told to be `careful`, as it is once a step has run into one.
     """
     earlier, budget, gap = None, goal.max_steps, point.value
-    steps = 0
+    steps, rough, was_near = 0, False, False
     while True:
         curvature = curve(point.theta, careful)
         accuracy = min(0.3, max((gap / point.value) ** 0.25, 0.1)) if point.value else 0.3
@@ -45,10 +47,12 @@ def newton_cg(
             return Result(point, step, Status.DRIFTING, steps)
         if not (found := line_search(objective.at, point, step)):
             return Result(point, np.zeros_like(step), Status.CONVERGED if near else Status.STOPPED, steps)
-        if (near and calm and found.trials == 1) or budget <= 0:
+        if (near and calm and found.trials == 1 and (was_near or not rough)) or budget <= 0:
             return Result(
                 found.point, np.zeros_like(step), Status.CONVERGED if near else Status.STOPPED, steps + 1
             )
+        # Where steps have overshot, small and large gaps alternate, so one small gap is not believed.
+        rough, was_near = rough or found.trials > 2, near
         careful |= found.trials > 3 or (near and found.trials > 1)
         point, earlier, steps = found.point, curvature.diagonal, steps + 1
 
@@ -65,7 +69,9 @@ def conjugate_gradients(
     size = float(residual @ direction)
     first, gain = size, 0.0
     for products in range(limit):
-        if size <= accuracy**2 * first or (size <= 0.1 * first and gain * size <= 0.03 * enough * first):
+        # A gain this small would end the fit, so first make sure that stiff directions hide no more.
+        share = _CONFIRM if gain <= enough else max(accuracy**2, min(0.1, 0.03 * enough / gain))
+        if size <= share * first:
             return x, products
         curved = curvature.times(direction)
         bend = float(direction @ curved)

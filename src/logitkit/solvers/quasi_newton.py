@@ -53,6 +53,7 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
     history: deque[Pair] = deque(maxlen=20 if len(point.theta) < 20_000 else 5)
     gaps: list[float] = []  # since the metric was built
     values: deque[float] = deque(maxlen=4)
+    highest = 1.2 * point.value
     rebuild, patience, earlier = True, 0.3, None
     for steps in range(goal.max_steps + 1):
         if rebuild:
@@ -97,7 +98,7 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
         wanted = rebuild or (not goal.trusting and gap * min(rate or 0.01, 0.5) ** ahead <= 1.5 * target)
         # A diagonal misses a few stiff directions. Overshooting along one teaches more than backing up would.
         values.append(point.value)
-        ceiling = max(values) + gaps[0] * (len(values) < 3) if metric.faded else -math.inf
+        ceiling = min(max(values) + gaps[0] * (len(values) < 3), highest) if metric.faded else -math.inf
         if not (found := line_search(partial(objective.at, diagonal=wanted), point, step, 1.0, ceiling)):
             break
         if found.trials > _MISLED:
