@@ -16,7 +16,6 @@ from sklearn.datasets import dump_svmlight_file
 from sklearn.metrics import log_loss, roc_auc_score
 
 import logitkit as lk
-from logitkit.cli import main
 
 rng = np.random.default_rng(1)
 DATA = pd.DataFrame(
@@ -31,23 +30,10 @@ FIT = lk.fit("y ~ x + zip + C(k)", DATA)
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def files(run, monkeypatch):
     monkeypatch.setattr("logitkit.cli.predict.BLOCK_ROWS", 64)
     FIT.save("model.json")
     DATA.to_csv("data.csv", index=False)
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line, new=None):
-        if new:
-            Path("new.csv").write_text(new)
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def rows(text):
@@ -66,8 +52,8 @@ def test_every_row_in_order_with_one_warning(run, name):
 
 
 def test_kept_columns_are_unchanged_but_never_formulas(run):
-    new = "=id;k;zip;x\n001;1;007;-1,50\nNA;2;010;2,0\n=1+1;3;007;0,5\n-2+3;3;007;0,5\n"
-    head, *body = rows(run("predict model.json new.csv --keep =id --keep x --threshold 0", new)[1])
+    Path("new.csv").write_text("=id;k;zip;x\n001;1;007;-1,50\nNA;2;010;2,0\n=1+1;3;007;0,5\n-2+3;3;007;0,5\n")
+    head, *body = rows(run("predict model.json new.csv --keep =id --keep x --threshold 0")[1])
     assert head == ["'=id", "x", "probability", "class"]
     assert [row[:2] for row in body] == [["001", "-1,50"], ["NA", "2,0"], ["'=1+1", "0,5"], ["'-2+3", "0,5"]]
     assert float(body[0][2]) == pytest.approx(FIT.predict_one({"x": -1.5, "zip": "007", "k": 1}))
@@ -75,8 +61,8 @@ def test_kept_columns_are_unchanged_but_never_formulas(run):
 
 
 def test_levels_match_however_the_file_reads(run):
-    new = "x,zip,k,note\n1,007,1,a\n1,NORTH,02,NA\n1,010,other,b\nNA,010,3,c\n"
-    out = rows(run("predict model.json new.csv --unseen average --keep note --classify", new)[1])[1:]
+    Path("new.csv").write_text("x,zip,k,note\n1,007,1,a\n1,NORTH,02,NA\n1,010,other,b\nNA,010,3,c\n")
+    out = rows(run("predict model.json new.csv --unseen average --keep note --classify")[1])[1:]
     clean = {"x": [1, 1, 1], "zip": ["007", "north", "010"], "k": [1, 2, 99]}
     assert_allclose([float(row[1]) for row in out[:3]], FIT.predict(clean, unseen="average"))
     assert (out[1][0], out[3]) == ("NA", ["c", "", ""])
@@ -118,9 +104,8 @@ def test_inputs_are_never_overwritten(run, target):
 
 def test_an_error_leaves_the_earlier_file(run):
     Path("out.csv").write_text("earlier")
-    status, _, err = run(
-        "predict model.json new.csv -o out.csv", DATA.to_csv(index=False) + "oops,007,1,no\n"
-    )
+    Path("new.csv").write_text(DATA.to_csv(index=False) + "oops,007,1,no\n")
+    status, _, err = run("predict model.json new.csv -o out.csv")
     assert (status, Path("out.csv").read_text()) == (1, "earlier")
     assert "line 302" in err
     assert not list(Path().glob(".logitkit*"))
@@ -139,6 +124,13 @@ def test_ctrl_c_leaves_the_earlier_file():
     assert (process.returncode, Path("out.csv").read_text()) == (130, "earlier"), err
     assert b"Traceback" not in err
     assert not list(Path().glob(".logitkit*"))
+
+
+def test_a_closed_pipe_is_no_cause_for_a_message():
+    command = [sys.executable, "-m", "logitkit", "predict", "model.json", "data.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert b"pipe" not in process.stderr.read()
 
 
 def test_evaluate_agrees_with_scikit_learn(run):

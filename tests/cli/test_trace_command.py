@@ -1,46 +1,43 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import logitkit as lk
-from logitkit.cli import main
 
-LOANS = Path(__file__).parents[2] / "examples" / "loans.csv"
 FORMULA = "default ~ income + home"
+TRACE = f"trace loans.csv '{FORMULA}'"
 
 
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["trace", *map(str, arguments)])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
-
-
-def test_a_sweep_with_a_picture(run, shared, tmp_path):
+def test_a_sweep_with_a_picture(run, shared):
     files = (shared / "data/ex4x.dat", "--labels", shared / "data/ex4y.dat")
-    picture = tmp_path / "costs.png"
-    code, out, err = run(*files, "--method", "gd", "--rate", 0.0013, "--rate", 0.0014, "--plot", picture)
+    code, out, err = run("trace --method gd --rate 0.0013 --rate 0.0014 --plot costs.png", *files)
     assert (code, err) == (0, "")
     assert "0.0013: far from the optimum" in out and "0.663913524" in out and "0.0014: oscillating" in out
-    assert picture.read_bytes().startswith(b"\x89PNG")
+    assert Path("costs.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_json(run):
-    (trace,) = json.loads(run(LOANS, FORMULA, "--method", "newton", "--event", "no", "--json")[1])["traces"]
-    assert_allclose(trace["thetas"][-1], lk.fit(FORMULA, LOANS, event="no").table().estimate)
+    (trace,) = json.loads(run(f"{TRACE} --method newton --event no --json")[1])["traces"]
+    assert_allclose(trace["thetas"][-1], lk.fit(FORMULA, "loans.csv", event="no").table().estimate)
     assert trace["verdict"] == "converged"
+
+
+def test_a_sheet_of_a_workbook(run):
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame({"note": ["see the next sheet"]}).to_excel(book, sheet_name="notes", index=False)
+        pd.read_csv("loans.csv").to_excel(book, sheet_name="loans", index=False)
+    found = run(f"trace book.xlsx '{FORMULA}' --sheet loans --method newton")
+    assert found == run(f"{TRACE} --method newton")
 
 
 def test_sgd_gets_its_options(run):
     flags = "--method sgd --steps 3 --seed 4 --batch-size 5 --decay 1 --penalty 2 --standardize --json"
-    (trace,) = json.loads(run(LOANS, FORMULA, *flags.split())[1])["traces"]
+    (trace,) = json.loads(run(f"{TRACE} {flags}")[1])["traces"]
     same = lk.textbook.sgd(
-        FORMULA, LOANS, steps=3, seed=4, batch_size=5, decay=1, penalty=2, standardize=True
+        FORMULA, "loans.csv", steps=3, seed=4, batch_size=5, decay=1, penalty=2, standardize=True
     )
     assert trace["costs"] == same.costs.tolist()
 
@@ -50,5 +47,5 @@ def test_sgd_gets_its_options(run):
     [("--method newton --rate 1", "no rate"), ("--seed 1", "--method sgd"), ("--plot a.csv", ".png")],
 )
 def test_options_that_do_not_fit(run, flags, cause):
-    code, out, err = run(LOANS, FORMULA, *flags.split())
+    code, out, err = run(f"{TRACE} {flags}")
     assert (code, out) == (1, "") and cause in err

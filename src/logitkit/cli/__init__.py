@@ -3,49 +3,47 @@
 import atexit
 import gc
 import sys
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from logitkit.cli import evaluate, export, predict, trace
-from logitkit.cli.fit import EXAMPLES, fit
+from logitkit.cli import evaluate, export, fit, predict, trace
 from logitkit.errors import InputError
 from logitkit.kernels import notice
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+
+class _Commands(click.Group):
+    """Turns what a user can cause into one message and an exit status. Click silences a closed pipe."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException(
+                "There is not enough memory. Use fewer rows, columns or levels."
+            ) from None
+        except KeyboardInterrupt:
+            ctx.exit(130)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[fit.fit, predict.predict, evaluate.evaluate, export.export, trace.trace],
+    epilog=fit.EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.command(epilog=EXAMPLES, no_args_is_help=True)(fit)
-app.command(epilog=predict.EXAMPLES, no_args_is_help=True)(predict.predict)
-app.command(epilog=evaluate.EXAMPLES, no_args_is_help=True)(evaluate.evaluate)
-app.command(epilog=export.EXAMPLES, no_args_is_help=True)(export.export)
-app.command(epilog=trace.EXAMPLES, no_args_is_help=True)(trace.trace)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"logitkit {version('logitkit')}")
-        raise typer.Exit
-
-
-@app.callback(epilog=EXAMPLES)
-def _logitkit(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
+@click.version_option(package_name="logitkit", message="%(prog)s %(version)s")
+def logitkit() -> None:
     """Logistic regression: right by default, fast, and easy to read."""
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command and exit. Typer itself turns Ctrl-C into status 130 and a closed pipe into silence."""
+    """Run a command and exit."""
     if arguments is None:  # The process is ours.
         notice.always = True
         # Imports make many objects and little garbage, so search it less often, and not at exit.
@@ -54,11 +52,5 @@ def main(arguments: list[str] | None = None) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         # A name that the terminal's encoding lacks must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        app(arguments, prog_name="logitkit")
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
-    except MemoryError:
-        print("Error: There is not enough memory. Use fewer rows, columns or levels.", file=sys.stderr)
-        sys.exit(1)
+    # On Windows Click would expand a glob into many arguments, quoted or not.
+    logitkit(arguments, prog_name="logitkit", windows_expand_args=False)

@@ -11,7 +11,11 @@ from logitkit.tables import Table, read_blocks
 
 
 def distant_files(
-    data: str, memory_limit: str | None, scheduler: str | None, reading: dict[str, Any], **in_memory_only: Any
+    data: str,
+    memory_limit: str | None,
+    scheduler: str | None,
+    reading: dict[str, Any],
+    in_memory_only: dict[str, Any],
 ) -> tuple[Files, Table] | None:
     """The files and their first rows, or None if they are to be read whole."""
     files = Files(data, on_cluster=True) if scheduler else open_distant(data, memory_limit)

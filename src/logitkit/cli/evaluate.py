@@ -1,12 +1,11 @@
 """`logitkit evaluate`."""
 
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+from click import argument, command, option
 
-from logitkit.cli.options import AsJson, Data, Decimal, Encoding, Header, Labels, Sheet, Text, Weights
-from logitkit.cli.output import print_json, reported_warnings
-from logitkit.cli.predict import ModelFile, Offset
+from logitkit.cli import options
+from logitkit.cli.output import print_result, reported_warnings
 from logitkit.errors import DataError, OptionError
 
 EXAMPLES = """\b
@@ -17,65 +16,47 @@ Examples:
 """
 
 
+@command(epilog=EXAMPLES, no_args_is_help=True)
+@argument("model_file", metavar="MODEL")
+@argument("data")
+@options.labels
+@option("--costs", metavar="FP,FN", help="The costs of a false positive and a false negative.")
+@option("--threshold", type=float, help="For the confusion matrix. By default where the costs break even.")
+@options.weights
+@option("--trials", metavar="COLUMN", help="The trials, if not in the column used in training.")
+@options.new_offset
+@options.as_json
+@options.reading
 def evaluate(
-    model_file: ModelFile,
-    data: Data,
-    labels: Labels = None,
-    costs: Annotated[
-        str | None, Option(metavar="FP,FN", help="The costs of a false positive and a false negative.")
-    ] = None,
-    threshold: Annotated[
-        float | None,
-        Option(metavar="NUMBER", help="For the confusion matrix. By default where the costs break even."),
-    ] = None,
-    weights: Weights = None,
-    trials: Annotated[
-        str | None, Option(metavar="COLUMN", help="The trials, if not in the column used in training.")
-    ] = None,
-    offset: Offset = None,
-    as_json: AsJson = False,
-    header: Header = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    text: Text = None,
-    sheet: Sheet = None,
+    model_file: str,
+    data: str,
+    labels: str | None,
+    costs: str | None,
+    as_json: bool,
+    reading: dict[str, Any],
+    **passed_on: Any,
 ) -> None:
-    """Judge a model's predictions on a file that holds the outcome."""
-    import logitkit as lk
-    from logitkit.cli.new_rows import Needs, NewRows
-    from logitkit.tables import read_table
+    """Judge a model's predictions on a file that holds the outcome.
 
-    pair, text = None if costs is None else _typed_costs(costs), text or []
+    MODEL is a file saved by `logitkit fit -o`. DATA is a file, a quoted glob, or - for a pipe.
+    """
+    import logitkit as lk
+    from logitkit.cli.inputs import read_labels
+    from logitkit.cli.new_rows import Needs, NewRows
+
+    pair = None if costs is None else _typed_costs(costs)
     model = lk.load(model_file)
-    needs = Needs(model)
+    needs, text = Needs(model), reading.pop("text")
     with reported_warnings() as messages:
-        table = read_table(
-            data,
-            header=header,
-            encoding=encoding,
-            decimal=decimal,
-            sheet=sheet,
-            text=[*text, *needs.categories],
-        )
-        outcomes = None if labels is None else read_table(labels, encoding=encoding, decimal=decimal)
-        if outcomes is None and model.response and not {*model.response.columns()} <= {*table.names}:
+        table = lk.read_table(data, text=[*text, *needs.categories], **reading)
+        if labels is None and model.response and not {*model.response.columns()} <= {*table.names}:
             raise DataError(
                 f"The data has no outcome {model.outcome!r}. Add that column, or name a file with --labels."
             )
-        result = model.evaluate(
-            NewRows(table, needs, text).for_model(),
-            outcomes,
-            pair,
-            threshold=threshold,
-            weights=weights,
-            offset=offset,
-            trials=trials,
-        )
+        rows = NewRows(table, needs, text).for_model()
+        result = model.evaluate(rows, read_labels(labels, reading), pair, **passed_on)
         body = result.to_dict() if as_json else str(result)
-    if isinstance(body, dict):
-        print_json({**body, "warnings": messages})
-    else:
-        print(body)
+    print_result(body, messages)
 
 
 def _typed_costs(text: str) -> tuple[float, float]:

@@ -1,8 +1,10 @@
 """`logitkit export`."""
 
-from typing import Annotated
+import sys
 
-from typer import Argument, Option
+from click import argument, command, option
+
+from logitkit.cli.output import probability_names
 
 EXAMPLES = """\b
 Examples:
@@ -11,27 +13,25 @@ Examples:
 """
 
 
-def export(
-    model: Annotated[str, Argument(metavar="MODEL", help="A file that `logitkit fit -o` wrote.")],
-    sql: Annotated[str, Option(metavar="DIALECT", help="duckdb, postgres, sqlite, bigquery or spark.")],
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
-    ] = None,
-) -> None:
-    """Print a model's probability as SQL, to go between SELECT and FROM."""
-    import sys
+@command(epilog=EXAMPLES, no_args_is_help=True)
+@argument("model_file", metavar="MODEL")
+@option("--sql", metavar="DIALECT", required=True, help="duckdb, postgres, sqlite, bigquery or spark.")
+@option("-o", "--output", metavar="FILE", default="-", help="Write here, not to standard output.")
+def export(model_file: str, sql: str, output: str) -> None:
+    """Print a model's probability as SQL.
 
-    from logitkit.formula.levels import spell
+    It goes between SELECT and FROM. MODEL is a file saved by `logitkit fit -o`.
+    """
+    import logitkit as lk
     from logitkit.model.files import files_named, write_text
-    from logitkit.model.saved import load
     from logitkit.model.sql import Dialect
 
-    db = Dialect.named(sql)
-    text = load(model).to_sql(sql)
+    dialect, model = Dialect.named(sql), lk.load(model_file)
+    text = model.to_sql(sql)
     if isinstance(text, dict):
-        named = {db.identifier(f"probability_{spell(label)}"): part for label, part in text.items()}
-        text = ",\n".join(f"{part} AS {name}" for name, part in named.items())
-    if output is not None:
-        write_text(output, text + "\n", files_named(model))
-    else:  # as UTF-8 whatever the terminal's encoding, since an escaped level would match no row
+        columns = zip(text.values(), probability_names(model), strict=True)
+        text = ",\n".join(f"{part} AS {dialect.identifier(name)}" for part, name in columns)
+    if output == "-":  # as UTF-8 whatever the terminal's encoding, since an escaped level would match no row
         sys.stdout.buffer.write(f"{text}\n".encode())
+    else:
+        write_text(output, text + "\n", files_named(model_file))

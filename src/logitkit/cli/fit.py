@@ -1,26 +1,16 @@
 """`logitkit fit`."""
 
 import csv
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
+from click import Choice, argument, command, option
 
-from logitkit.cli.options import (
-    AsJson,
-    Data,
-    Decimal,
-    Encoding,
-    Event,
-    Formula,
-    Header,
-    Labels,
-    Reference,
-    Sheet,
-    Text,
-    Weights,
-)
-from logitkit.cli.output import print_json, reported_warnings
-from logitkit.cli.tables import asked_tables, check_output, laid_out
+from logitkit.cli import options
+from logitkit.cli.output import print_result, reported_warnings
+from logitkit.errors import OptionError
+
+if TYPE_CHECKING:
+    from logitkit import Fit
 
 EXAMPLES = """\b
 Examples:
@@ -30,165 +20,146 @@ Examples:
   logitkit fit loans.csv "default ~ income + home" --odds-ratios --interval profile --format markdown
   logitkit fit scores.dat --labels admitted.dat
 """
+_TABLES = ("odds_ratios", "anova", "effects", "importance", "vif")
+_COLUMN_OPTIONS = ("weights", "trials", "offset", "cluster", "strata", "groups")
+_HEADINGS = {"text": "{}\n", "markdown": "### {}\n\n", "latex": "% {}\n", "csv": ""}
 
 
+def _labels_in_order(text: str) -> list[str]:
+    return next(csv.reader([text], skipinitialspace=True))
+
+
+def _number_or_word(text: str) -> float | str:
+    """`logitkit.fit` judges a word."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _limits(text: str) -> tuple[float | None, float | None]:
+    low, high = (float(end) if end.strip() else None for end in text.split(":"))
+    return low, high
+
+
+@command(epilog=EXAMPLES, no_args_is_help=True)
+@argument("data")
+@argument("formula", required=False)
+@options.labels
+@options.event
+@options.pairs("--reference", "NAME=LEVEL", "home=own", str, "A baseline level.", split=str.partition)
+@options.weights
+@option("--trials", metavar="COLUMN", help="Each row's trials. The outcome counts successes.")
+@option("--offset", metavar="COLUMN", help="Log-odds to add with no coefficient.")
+@option("--robust", metavar="HC0|HC1|HC2|HC3", help="Robust errors.")
+@option("--cluster", metavar="COLUMN", help="Errors clustered by this column.")
+@option("--firth", is_flag=True, help="Firth's bias reduction.")
+@option("--order", type=_labels_in_order, metavar="LOW,...,HIGH", help="The labels, for proportional odds.")
+@option("--strata", metavar="COLUMN", help="The matched sets, for conditional logit.")
+@option("--penalty", type=_number_or_word, metavar="NUMBER|cv", help="A strength, or cv to cross-validate.")
+@option("--l1-ratio", default=0.0, help="From 0 (ridge) to 1 (lasso).")
+@option("--standardize", is_flag=True, help="Penalise as if columns had unit variance.")
+@options.pairs("--penalty-factors", "NAME=NUMBER", "age=0", float, "A multiple of the penalty.")
+@options.pairs("--bounds", "NAME=LOW:HIGH", "debt=0: or age=-1:1", _limits, "Limits, such as debt=0:.")
+@option("--cv", type=int, help="For cv: the folds. By default 5.")
+@option("--groups", metavar="COLUMN", help="For cv: rows that agree here share a fold.")
+@option("--rule", metavar="min|1se", default="min", help="For cv: least loss, or one standard error from it.")
+@option("--seed", default=0, help="For cv: decides the folds.")
+@option("--interval", type=Choice(["wald", "profile"]), help="The kind of interval.")
+@option("--level", default=0.95, help="The intervals' level. By default 0.95.")
+@option("--odds-ratios", is_flag=True, help="Show odds ratios, with counts.")
+@option("--anova", is_flag=True, help="Show a likelihood-ratio test for each term.")
+@option("--effects", is_flag=True, help="Show average marginal effects.")
+@option("--importance", is_flag=True, help="Show the variables by importance.")
+@option("--vif", is_flag=True, help="Show variance inflation factors.")
+@option("--format", metavar="markdown|latex|csv", default="text", help="Print only the tables, in this form.")
+@option("-o", "--output", metavar="FILE", help="Also save the model, as JSON.")
+@option("--report", metavar="FILE", help="Also write a report as one HTML page.")
+@option("--memory-limit", metavar="SIZE", help="Stream files that would need more, such as 1GB.")
+@option("--scheduler", metavar="ADDRESS", help="Fit on the workers of this Dask scheduler.")
+@options.as_json
+@options.reading
 def fit(
-    data: Data,
-    formula: Formula = None,
-    labels: Labels = None,
-    event: Event = None,
-    reference: Reference = None,
-    weights: Weights = None,
-    trials: Annotated[
-        str | None, Option(metavar="COLUMN", help="Each row's trials. The outcome counts successes.")
-    ] = None,
-    offset: Annotated[
-        str | None, Option(metavar="COLUMN", help="Log-odds to add with no coefficient.")
-    ] = None,
-    robust: Annotated[str | None, Option(metavar="HC0|HC1|HC2|HC3", help="Robust errors.")] = None,
-    cluster: Annotated[str | None, Option(metavar="COLUMN", help="Errors clustered by this column.")] = None,
-    firth: Annotated[bool, Option("--firth", help="Firth's bias reduction.")] = False,
-    order: Annotated[
-        str | None, Option(metavar="LOW,...,HIGH", help="The outcome's labels, for proportional odds.")
-    ] = None,
-    strata: Annotated[
-        str | None, Option(metavar="COLUMN", help="The matched sets, for conditional logit.")
-    ] = None,
-    penalty: Annotated[
-        str | None, Option(metavar="NUMBER|cv", help="The penalty's strength, or cv to cross-validate it.")
-    ] = None,
-    l1_ratio: Annotated[float, Option(metavar="NUMBER", help="From 0 (ridge) to 1 (lasso).")] = 0.0,
-    standardize: Annotated[
-        bool, Option("--standardize", help="Penalise as if columns had unit variance.")
-    ] = False,
-    penalty_factors: Annotated[
-        list[str] | None, Option(metavar="NAME=NUMBER", help="A multiple of the penalty. May be repeated.")
-    ] = None,
-    bounds: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=LOW:HIGH", help="Limits on an estimate, such as debt=0:. May be repeated."),
-    ] = None,
-    cv: Annotated[int | None, Option(metavar="COUNT", help="For cv: the folds. By default 5.")] = None,
-    groups: Annotated[
-        str | None, Option(metavar="COLUMN", help="For cv: rows that agree here share a fold.")
-    ] = None,
-    rule: Annotated[
-        str, Option(metavar="min|1se", help="For cv: the least loss, or the one-standard-error rule.")
-    ] = "min",
-    seed: Annotated[int, Option(metavar="NUMBER", help="For cv: decides the folds.")] = 0,
-    interval: Annotated[str | None, Option(metavar="wald|profile", help="The kind of interval.")] = None,
-    level: Annotated[float, Option(metavar="NUMBER", help="The intervals' level. By default 0.95.")] = 0.95,
-    odds_ratios: Annotated[bool, Option("--odds-ratios", help="Show odds ratios, with counts.")] = False,
-    anova: Annotated[bool, Option("--anova", help="Show a likelihood-ratio test for each term.")] = False,
-    effects: Annotated[bool, Option("--effects", help="Show average marginal effects.")] = False,
-    importance: Annotated[bool, Option("--importance", help="Show the variables by importance.")] = False,
-    vif: Annotated[bool, Option("--vif", help="Show variance inflation factors.")] = False,
-    format: Annotated[
-        str, Option(metavar="markdown|latex|csv", help="Print only the tables, in this form.")
-    ] = "text",
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="FILE", help="Also save the model, as JSON.")
-    ] = None,
-    report: Annotated[
-        str | None, Option(metavar="FILE", help="Also write a report as one HTML page.")
-    ] = None,
-    as_json: AsJson = False,
-    header: Header = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    text: Text = None,
-    sheet: Sheet = None,
-    memory_limit: Annotated[
-        str | None, Option(metavar="SIZE", help="Stream files that would need more, such as 1GB.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Fit on the workers of this Dask scheduler.")
-    ] = None,
+    data: str,
+    formula: str | None,
+    labels: str | None,
+    event: str | None,
+    reference: dict[str, str] | None,
+    interval: str | None,
+    level: float,
+    format: str,
+    output: str | None,
+    report: str | None,
+    memory_limit: str | None,
+    scheduler: str | None,
+    as_json: bool,
+    reading: dict[str, Any],
+    **passed_on: Any,
 ) -> None:
-    """Fit a model to a file and print its summary."""
+    """Fit a model to a file and print its summary.
+
+    DATA is a CSV, TSV, space-aligned, Excel, Parquet or LIBSVM file, a quoted glob, or - for a pipe.
+    FORMULA is such as "y ~ age + C(race)". "y ~ ." takes every other column.
+    """
     import logitkit as lk
     from logitkit.cli.distant import connected, distant_files
-    from logitkit.cli.inputs import (
-        model_inputs,
-        outcome_of,
-        typed_level,
-        typed_references,
-        used_columns,
-    )
-    from logitkit.cli.pairs import typed_bounds, typed_factors, typed_penalty
-    from logitkit.fitting.intervals import usual_interval
-    from logitkit.inference.formats import records
+    from logitkit.cli.inputs import model_inputs, read_labels, typed_event, typed_level, used_columns
     from logitkit.model.files import checked_target, files_named
-    from logitkit.tables import read_table
 
-    shown = {
-        "odds_ratios": odds_ratios,
-        "anova": anova,
-        "effects": effects,
-        "importance": importance,
-        "vif": vif,
-    }
-    asked = [name for name, wanted in shown.items() if wanted]
-    check_output(format, as_json, asked)
-    inputs = files_named(data, labels)
-    targets = [checked_target(path, inputs) for path in (output, report) if path is not None]
+    # What can be refused is refused before the fit, which may be long.
+    asked = [name for name in _TABLES if passed_on.pop(name)]
+    _check_format(format, as_json, asked)
+    targets = [checked_target(to, files_named(data, labels)) for to in (output, report) if to is not None]
     if len(set(targets)) < len(targets):
-        raise lk.OptionError(f"The model and the report cannot both go to {output!r}. Name two files.")
-    options: dict[str, Any] = {
-        "weights": weights,
-        "trials": trials,
-        "offset": offset,
-        "robust": robust,
-        "cluster": cluster,
-        "firth": firth,
-        "order": None if order is None else next(csv.reader([order], skipinitialspace=True)),
-        "strata": strata,
-        "penalty": typed_penalty(penalty),
-        "l1_ratio": l1_ratio,
-        "standardize": standardize,
-        "penalty_factors": typed_factors(penalty_factors or []) or None,
-        "bounds": typed_bounds(bounds or []) or None,
-        "cv": cv,
-        "groups": groups,
-        "rule": rule,
-        "seed": seed,
-    }
+        raise OptionError(f"The model and the report cannot both go to {output!r}. Name two files.")
+    needing_rows = {"labels": labels, "report": report, "interval profile": interval == "profile"}
+    needing_rows |= {name: True for name in asked if name not in ("odds_ratios", "vif")}
+
     with reported_warnings() as messages:
-        columns = None if labels else used_columns(formula, weights, trials, offset, cluster, strata, groups)
-        reading: dict[str, Any] = {
-            "header": header,
-            "encoding": encoding,
-            "decimal": decimal,
-            "text": text or (),
-            "sheet": sheet,
-        }
-        needing_rows = {"labels": labels, "report": report, "interval profile": interval == "profile"}
-        needing_rows |= {name: True for name in asked if name not in ("odds_ratios", "vif")}
-        files, table = distant_files(data, memory_limit, scheduler, reading, **needing_rows) or (
-            None,
-            read_table(data, columns=columns, **reading),
-        )
-        outcomes = None if labels is None else read_table(labels, encoding=encoding, decimal=decimal)
-        formula, table = model_inputs(formula, table, outcomes)
-        label = None if event is None else typed_level(event, table, outcome_of(formula))
-        baselines = typed_references(reference or [], table)
+        columns = None if labels else used_columns(formula, [passed_on[name] for name in _COLUMN_OPTIONS])
+        distant = distant_files(data, memory_limit, scheduler, reading, needing_rows)
+        files, table = distant or (None, lk.read_table(data, columns=columns, **reading))
+        formula, table = model_inputs(formula, table, read_labels(labels, reading))
+        passed_on["event"] = typed_event(event, table, formula)
+        passed_on["reference"] = {name: typed_level(x, table, name) for name, x in (reference or {}).items()}
         with connected(scheduler):
-            result = lk.fit(formula, files or table, event=label, reference=baselines, **options)
-        # Tables beside a summary take its kind of interval.
-        interval = interval or ("wald" if as_json or format != "text" else usual_interval(result._problem))
-        tables = asked_tables(result, asked, interval, level)
-        body: dict[str, Any] | str
-        if as_json:
-            body = result.to_dict(interval, level) | {name: records(t) for name, t in tables.items()}
-        elif format == "text":
-            body = "\n\n".join([result.summary(interval, level), *laid_out(tables, format)])
-        else:
-            body = "\n\n".join(laid_out(tables or {"table": result.table(interval, level)}, format))
+            result = lk.fit(formula, files or table, **passed_on)
+        body = _described(result, asked, interval, level, "json" if as_json else format)
         if output is not None:
             result.save(output)
         if report is not None:
             result.report(report)
-    if isinstance(body, dict):
-        print_json({**body, "warnings": list(dict.fromkeys([*messages, *body.get("warnings", ())]))})
-    else:
-        print(body)
+    print_result(body, messages)
+
+
+def _check_format(format: str, as_json: bool, asked: list[str]) -> None:
+    if format not in _HEADINGS:
+        raise OptionError(f"--format takes text, markdown, latex or csv, not {format!r}.")
+    if as_json and format != "text":
+        raise OptionError("--json and --format do not go together. Leave one out.")
+    if format == "csv" and len(asked) > 1:
+        raise OptionError("A CSV file holds one table. Ask for one, or choose another --format.")
+
+
+def _described(
+    fit: "Fit", asked: list[str], interval: str | None, level: float, format: str
+) -> dict[str, Any] | str:
+    """The summary and the tables asked for, as JSON data or as text."""
+    from logitkit.fitting.results.coefficients import usual_interval
+    from logitkit.inference.formats import TITLES, format_table, records
+
+    # Tables beside a summary take its kind of interval.
+    interval = interval or (usual_interval(fit._problem) if format == "text" else "wald")
+    settings: dict[str, Any] = {
+        "odds_ratios": {"interval": interval, "level": level},
+        "effects": {"level": level},
+    }
+    tables = {name: getattr(fit, name)(**settings.get(name, {})) for name in asked}
+    if format == "json":
+        return fit.to_dict(interval, level) | {name: records(table) for name, table in tables.items()}
+    if format != "text" and len(tables) < 2:  # a lone table is for pasting, and has no title
+        return format_table(tables[asked[0]] if asked else fit.table(interval, level), format).rstrip("\n")
+    parts = [fit.summary(interval, level)] if format == "text" else []
+    for name, table in tables.items():
+        parts.append(_HEADINGS[format].format(TITLES[name]) + format_table(table, format).rstrip("\n"))
+    return "\n\n".join(parts)

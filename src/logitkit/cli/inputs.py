@@ -1,20 +1,27 @@
 """From what was typed to what `logitkit.fit` takes."""
 
 from contextlib import suppress
+from typing import Any
 
-from logitkit.cli.pairs import named
 from logitkit.errors import DataError, FormulaError
 from logitkit.formula import parse
-from logitkit.tables import Column, Factor, Table, as_factor
+from logitkit.tables import Column, Factor, Table, as_factor, read_table
 
 
-def used_columns(formula: str | None, *others: object) -> list[str] | None:
+def used_columns(formula: str | None, others: list[str | None]) -> list[str] | None:
     """The columns that a formula and some options name, or None where a dot may stand for any."""
     if formula is None or "." in formula:
         return None
     parsed = parse(formula, [])
     outcome = parsed.outcome[1].columns() if parsed.outcome else ()
-    return [*outcome, *parsed.mentioned, *(name for name in others if isinstance(name, str))]
+    return [*outcome, *parsed.mentioned, *filter(None, others)]
+
+
+def read_labels(path: str | None, reading: dict[str, Any]) -> Table | None:
+    """The other reading options are about the data's own rows, columns and sheets."""
+    return (
+        None if path is None else read_table(path, encoding=reading["encoding"], decimal=reading["decimal"])
+    )
 
 
 def model_inputs(formula: str | None, table: Table, labels: Table | None) -> tuple[str, Table]:
@@ -22,7 +29,7 @@ def model_inputs(formula: str | None, table: Table, labels: Table | None) -> tup
     if labels is not None:
         table = LabelledTable(table, labels)
         outcome = table.names[-1]
-        if formula is not None and outcome_of(formula) != outcome:
+        if formula is not None and _outcome_of(formula) != outcome:
             raise FormulaError(f"With --labels, the formula must open with '{_quoted(outcome)} ~'.")
     if formula is not None:
         return formula, table
@@ -70,13 +77,8 @@ class LabelledTable(Table):
         ]
 
 
-def outcome_of(formula: str) -> str:
-    return formula.partition("~")[0].strip().strip("`")
-
-
-def typed_references(pairs: list[str], table: Table) -> dict[str, object]:
-    levels = named("--reference", pairs, "NAME=LEVEL, such as home=own", str, split=str.partition)
-    return {name: typed_level(level, table, name) for name, level in levels.items()}
+def typed_event(text: str | None, table: Table, formula: str) -> object:
+    return None if text is None else typed_level(text, table, _outcome_of(formula))
 
 
 def typed_level(text: str, table: Table, name: str) -> object:
@@ -88,6 +90,10 @@ def typed_level(text: str, table: Table, name: str) -> object:
         with suppress(ValueError):
             return number(text)
     return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _outcome_of(formula: str) -> str:
+    return formula.partition("~")[0].strip().strip("`")
 
 
 def _likely_outcome(table: Table) -> str:

@@ -1,6 +1,6 @@
 """Read a file as a model needs it. What a column is comes from the model, not from the cells at hand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -50,7 +50,9 @@ def _compared(node: Node) -> Iterator[tuple[str, list[str]]]:
 class NewRows(Table):
     """A table with some columns left as cells: the model's categories, and those to carry through."""
 
-    def __init__(self, table: Table, needs: Needs, text: list[str], hidden: list[str] | None = None) -> None:
+    def __init__(
+        self, table: Table, needs: Needs, text: Sequence[str], hidden: list[str] | None = None
+    ) -> None:
         super().__init__([name for name in table.names if name not in (hidden or ())], table.rows)
         self._table, self._needs, self._text = table, needs, text
         self._file = table.whole if isinstance(table, Rows) else table

@@ -5,9 +5,12 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from logitkit.errors import LogitkitWarning
+
+if TYPE_CHECKING:
+    from logitkit import Model
 
 
 @contextmanager
@@ -25,5 +28,17 @@ def reported_warnings() -> Iterator[list[str]]:
         yield messages
 
 
-def print_json(body: dict[str, Any]) -> None:
-    print(json.dumps(body, indent=2, allow_nan=False))
+def print_result(body: dict[str, Any] | str, messages: list[str]) -> None:
+    """Print text as it is, and a dict as strict JSON that lists the warnings too."""
+    if isinstance(body, dict):
+        every = dict.fromkeys([*messages, *body.get("warnings", ())])
+        body = json.dumps({**body, "warnings": list(every)}, indent=2, allow_nan=False)
+    print(body)
+
+
+def probability_names(model: "Model") -> list[str]:
+    from logitkit.formula.levels import spell
+
+    if len(model.classes) == 2:
+        return ["probability"]
+    return [f"probability_{spell(label)}" for label in model.classes]

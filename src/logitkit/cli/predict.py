@@ -1,14 +1,14 @@
 """`logitkit predict`."""
 
+import warnings
 from collections.abc import Generator
 from contextlib import closing
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+from click import Choice, argument, command, option
 
-from logitkit.cli.options import Data, Decimal, Encoding, Header, Sheet, Text
-from logitkit.cli.output import reported_warnings
+from logitkit.cli import options
+from logitkit.cli.output import probability_names, reported_warnings
 from logitkit.errors import OptionError
 
 if TYPE_CHECKING:
@@ -25,46 +25,43 @@ Examples:
 """
 BLOCK_ROWS = 100_000
 
-ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model saved by `logitkit fit -o`.")]
-Offset = Annotated[
-    str | None, Option(metavar="COLUMN", help="The offsets, if not in the column used in training.")
-]
 
-
-class Unseen(StrEnum):
-    MISSING = "missing"
-    AVERAGE = "average"
-
-
+@command(epilog=EXAMPLES, no_args_is_help=True)
+@argument("model_file", metavar="MODEL")
+@argument("data")
+@option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    default="-",
+    help="A .csv, .tsv or .parquet file. By default, print CSV.",
+)
+@option("--keep", metavar="COLUMN", multiple=True, help="A column to carry through. May be repeated.")
+@option(
+    "--unseen",
+    type=Choice(["missing", "average"]),
+    default="missing",
+    help="For a level new to the model: no probability (the default), or the training mix.",
+)
+@option("--threshold", type=float, help="Add each row's class: the event from this probability.")
+@option("--classify", is_flag=True, help="Add each row's likeliest class.")
+@options.new_offset
+@options.reading
 def predict(
-    model_file: ModelFile,
-    data: Data,
-    output: Annotated[
-        str | None,
-        Option(
-            "-o", "--output", metavar="FILE", help="A .csv, .tsv or .parquet file. By default, print CSV."
-        ),
-    ] = None,
-    keep: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="A column to carry through. May be repeated.")
-    ] = None,
-    unseen: Annotated[
-        Unseen, Option(help="For a level new to the model: no probability, or the training mix.")
-    ] = Unseen.MISSING,
-    threshold: Annotated[
-        float | None, Option(metavar="NUMBER", help="Add each row's class: the event from this probability.")
-    ] = None,
-    classify: Annotated[bool, Option("--classify", help="Add each row's likeliest class.")] = False,
-    offset: Offset = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    text: Text = None,
-    sheet: Sheet = None,
+    model_file: str,
+    data: str,
+    output: str,
+    keep: tuple[str, ...],
+    unseen: str,
+    threshold: float | None,
+    classify: bool,
+    offset: str | None,
+    reading: dict[str, Any],
 ) -> None:
-    """Write a probability for each row of a file, in order."""
-    import warnings
+    """Write a probability for each row of a file, in order.
 
+    MODEL is a file saved by `logitkit fit -o`. DATA is a file, a quoted glob, or - for a pipe.
+    """
     import polars as pl
 
     import logitkit as lk
@@ -80,25 +77,19 @@ def predict(
     model = lk.load(model_file)
     if threshold is not None:
         checked_threshold(threshold, len(model.classes))
-    kept, text, classify = list(dict.fromkeys(keep or ())), text or [], classify or threshold is not None
-    names = _probability_names(model)
+        classify = True
+    kept, text, names = list(dict.fromkeys(keep)), reading.pop("text"), probability_names(model)
     if clash := set(kept) & {*names, *["class"] * classify}:
         raise OptionError(
             f"The output has its own column {min(clash)!r}, so --keep cannot carry one. Rename it."
         )
     needs, unscored = Needs(model), Unscored()
     offsets = [name for name in [offset or model.offset] if isinstance(name, str)]
+    used = [*needs.columns, *offsets, *kept] if needs.columns else None
 
     def scored() -> Generator[pl.DataFrame, None, None]:
         tables = read_blocks(
-            data,
-            rows=BLOCK_ROWS,
-            columns=[*needs.columns, *offsets, *kept] if needs.columns else None,
-            header=header,
-            encoding=encoding,
-            decimal=decimal,
-            sheet=sheet,
-            text=[*text, *kept, *needs.categories],
+            data, rows=BLOCK_ROWS, columns=used, text=[*text, *kept, *needs.categories], **reading
         )
         with progress("Scoring", None, unit="row") as advance:
             for table in tables:
@@ -106,7 +97,7 @@ def predict(
                 by_position = model.design is None and len(table.names) >= len(model.coef)
                 rows = NewRows(table, needs, text, hidden=kept if by_position else None)
                 carried = [rows.cells(name) for name in kept]
-                p = probabilities(model._scores(rows.for_model(), offset, unseen.value, unscored))
+                p = probabilities(model._scores(rows.for_model(), offset, unseen, unscored))
                 columns = zip(names, p.reshape(len(p), len(names)).T, strict=True)
                 added = [pl.Series(name, values, nan_to_null=True) for name, values in columns]
                 yield pl.DataFrame(carried + added + ([_classes(model, p, threshold)] if classify else []))
@@ -117,14 +108,6 @@ def predict(
         write_blocks(blocks, output, files_named(model_file, data))
         if unscored.count:
             warnings.warn(unscored.warning(), stacklevel=1)
-
-
-def _probability_names(model: "Model") -> list[str]:
-    from logitkit.formula.levels import spell
-
-    if len(model.classes) == 2:
-        return ["probability"]
-    return [f"probability_{spell(label)}" for label in model.classes]
 
 
 def _classes(model: "Model", p: "np.ndarray", threshold: float | None) -> "pl.Series":

@@ -17,11 +17,10 @@ _COMPRESSED = (".gz", ".bz2", ".xz")
 _NUMBER = r"^\s*[-+][0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?\s*$"
 
 
-def write_blocks(blocks: Iterable[pl.DataFrame], path: str | None, inputs: Iterable[str]) -> None:
-    """To standard output if there is no path. The path is checked before the first block is asked for."""
-    if path is None or path == "-":
+def write_blocks(blocks: Iterable[pl.DataFrame], path: str, inputs: Iterable[str]) -> None:
+    """To standard output if the path is "-". The path is checked before the first block is asked for."""
+    if path == "-":
         _write_text(blocks, sys.stdout.buffer, ",")
-        sys.stdout.buffer.flush()
         return
     name = Path(path.lower())
     compressed = name.suffix in _COMPRESSED
