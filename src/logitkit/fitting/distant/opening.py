@@ -22,17 +22,6 @@ from logitkit.tables.columns import is_dask
 from logitkit.tables.convert import DictTable
 from logitkit.tables.files.formats import expand
 
-_UNITS = {
-    "": 1,
-    "k": 10**3,
-    "m": 10**6,
-    "g": 10**9,
-    "t": 10**12,
-    "ki": 2**10,
-    "mi": 2**20,
-    "gi": 2**30,
-    "ti": 2**40,
-}
 _HEADROOM = 3  # reading and fitting in memory take about this many times the table's size
 _BLOCK_BYTES = 2**25
 _ALWAYS_FITS = 2**26  # bytes on disk, under which free memory is not worth asking about
@@ -56,9 +45,8 @@ class Files:
     @contextmanager
     def parts(self, columns: list[str]) -> Iterator[Distant]:
         """The parts, as tables. Text is parsed once, into a folder that lasts as long as this context."""
-        budget = min(
-            _BLOCK_BYTES * (8 if self.on_cluster else 1), (self.memory_limit or 1e18) / (8 * thread_count())
-        )
+        largest = _BLOCK_BYTES * (8 if self.on_cluster else 1)
+        budget = min(largest, (self.memory_limit or 1e18) / (8 * thread_count()))
         rows = max(int(budget / (8 * len(columns))), 1000)
         loaders = None if self.options.get("text") else block_loaders(self.path, rows, columns)
         if self.on_cluster:
@@ -131,11 +119,9 @@ def open_distant(data: Any, memory_limit: Any) -> Files | DaskFrame | None:
         import psutil
 
         limit = psutil.virtual_memory().available
-    return (
-        Files(os.fspath(data), memory_limit=limit)
-        if _HEADROOM * estimated_bytes(data, None) > limit
-        else None
-    )
+    if _HEADROOM * estimated_bytes(data, None) <= limit:
+        return None
+    return Files(os.fspath(data), memory_limit=limit)
 
 
 def refuse_options(**given: Any) -> None:
@@ -149,18 +135,12 @@ def refuse_options(**given: Any) -> None:
 
 
 def _bytes(limit: Any) -> float:
-    match = (
-        re.fullmatch(r"(\d+\.?\d*)\s*([kmgt]i?)?b?", limit.strip().lower())
-        if isinstance(limit, str)
-        else None
-    )
-    size = (
-        float(match[1]) * _UNITS[match[2] or ""]
-        if match
-        else float(limit)
-        if isinstance(limit, Real)
-        else 0.0
-    )
+    size = float(limit) if isinstance(limit, Real) else 0.0
+    if isinstance(limit, str) and (
+        match := re.fullmatch(r"(\d+\.?\d*)\s*(?:([kmgt])(i?))?b?", limit.strip().lower())
+    ):
+        number, prefix, binary = match.groups()
+        size = float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " ")
     if not size > 0:
         raise OptionError(f"`memory_limit` must be a size such as '1GB' or '500MiB', not {limit!r}.")
     return size

@@ -9,7 +9,7 @@ from logitkit.engine import solve
 from logitkit.engine.penalised.lasso import narrowed
 from logitkit.errors import OptionError
 from logitkit.fitting.distant.opening import DaskFrame, Files, refuse_options
-from logitkit.fitting.result import Fit
+from logitkit.fitting.results.fit import Fit
 from logitkit.inference import Evaluation
 from logitkit.sources import Source
 

@@ -8,52 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logitkit.errors import DataError
-from logitkit.fitting.prepare import choose_rows
-from logitkit.fitting.problem import Choices, Usage
+from logitkit.fitting.prepare.problem import Usage
+from logitkit.fitting.prepare.rows import Complete
 from logitkit.formula import Formula, Frame
-from logitkit.formula.evaluate import numbers, train
-from logitkit.formula.frame import missing
+from logitkit.formula.evaluate import train
 from logitkit.formula.learn import checked
-from logitkit.formula.levels import fold, spell
+from logitkit.formula.levels import spell
 from logitkit.formula.outcome import tidy_labels
-from logitkit.formula.syntax import Node, column
-from logitkit.tables import Column, Factor, Table, as_factor
+from logitkit.formula.syntax import Node
+from logitkit.tables import Column, Factor, as_factor
 
 _TELLING = 1000  # rows, with fewer of which any column may look like an identifier
-
-
-def complete_rows(formula: Formula, choices: Choices, table: Table) -> tuple[Frame, Usage]:
-    """A part's rows that the fit uses, which may be none."""
-    assert formula.outcome
-    frame = Frame.of(table, needed_columns(formula, choices))
-    for name in (formula.outcome[0] if formula.outcome[1].op == "column" else None, choices.cluster):
-        if isinstance(values := frame.columns.get(name), Factor):  # type: ignore[arg-type]
-            frame.columns[name] = _blanks_missing(values)  # type: ignore[index]
-    for name in filter(None, (choices.weights, choices.offset)):
-        frame.columns[name] = values = np.asarray(
-            numbers(frame.columns[name], column(name), frame), np.float64
-        )
-        if (bad := np.isinf(values) | ((values < 0) & (name == choices.weights))).any():
-            kind = "negative or infinite" if name == choices.weights else "infinite"
-            row = int(bad.argmax())
-            raise DataError(
-                f"Column {name!r} cannot be {kind}, but {table.place(row)} holds {values[row]:g}."
-            )
-    gaps = {name: gap for name, values in frame.columns.items() if (gap := missing(values)) is not None}
-    kept, usage = choose_rows(table.rows, gaps, frame.columns.get(choices.weights))  # type: ignore[arg-type]
-    return frame if kept is None else frame.take(kept), usage
-
-
-def needed_columns(formula: Formula, choices: Choices) -> list[str]:
-    assert formula.outcome
-    return list(dict.fromkeys([*formula.outcome[1].columns(), *formula.columns(), *choices.columns]))
-
-
-def _blanks_missing(labels: Factor) -> Factor:
-    blank = [i for i, level in enumerate(labels.levels) if not fold(level)]
-    return (
-        Factor(np.where(np.isin(labels.codes, blank), -1, labels.codes), labels.levels) if blank else labels
-    )
 
 
 class Seen(NamedTuple):
@@ -72,12 +37,12 @@ class Survey:
     clusters: np.ndarray | None  # their labels as sorted text, or as sorted numbers
 
     @classmethod
-    def of_part(cls, formula: Formula, choices: Choices, part: tuple[Frame, Usage]) -> "Survey":
-        frame, usage = part
+    def of_part(cls, formula: Formula, part: Complete) -> "Survey":
+        frame, usage, cluster = part.frame, part.usage, part.per_row.cluster
         if not frame.rows:
             return cls(usage, {}, Counter(), None)
         assert formula.outcome
-        variables, weights = {}, frame.columns.get(choices.weights)
+        variables, weights = {}, part.per_row.weights
         for label, node in formula.variables.items():
             values = train(label, node, frame, learning=False)[1]
             used = checked(label, node, values, frame, label in formula.swept and frame.rows >= _TELLING)
@@ -85,9 +50,7 @@ class Survey:
         labels = as_factor(train(*formula.outcome, frame, learning=False)[1])
         variables[""] = _seen(formula.outcome[1], labels, frame, weights)
         counts = Counter(dict(zip(labels.levels, np.bincount(labels.codes).tolist(), strict=True)))
-        clusters = (
-            None if choices.cluster is None else np.unique(cluster_labels(frame.columns[choices.cluster])[0])
-        )
+        clusters = None if cluster is None else np.unique(cluster_labels(cluster)[0])
         return cls(usage, variables, counts, clusters)
 
     @classmethod
@@ -100,11 +63,10 @@ class Survey:
             gaps.update(part.usage.missing)
             whole.labels.update(part.labels)
             for label, seen in part.variables.items():
-                whole.variables[label] = (
-                    _merged(label, whole.variables[label], seen)
-                    if label in whole.variables
-                    else seen._replace(levels=seen.levels and seen.levels.copy())
-                )
+                if label in whole.variables:
+                    whole.variables[label] = _merged(label, whole.variables[label], seen)
+                else:  # a copy, since later parts are added to it
+                    whole.variables[label] = seen._replace(levels=seen.levels and seen.levels.copy())
             if part.clusters is not None:
                 pending.append(part.clusters)
                 if len({labels.dtype.kind for labels in pending}) > 1:

@@ -1,4 +1,4 @@
-"""How well scores predict labels."""
+"""Every measure of prediction, under one name."""
 
 import copy
 import math
@@ -12,11 +12,18 @@ import numpy as np
 
 from logitkit.engine import probabilities
 from logitkit.errors import OptionError
-from logitkit.inference.calibration import Calibration, ChiSquared, grouped, hosmer_lemeshow, intercept, slope
-from logitkit.inference.costs import CostCurve, Costs
+from logitkit.inference.evaluation.calibration import (
+    Calibration,
+    ChiSquared,
+    grouped,
+    hosmer_lemeshow,
+    intercept,
+    slope,
+)
+from logitkit.inference.evaluation.costs import CostCurve, Costs
+from logitkit.inference.evaluation.ranking import PrecisionRecall, Ranking, Roc
+from logitkit.inference.evaluation.wording import describe
 from logitkit.inference.plain import strict_json
-from logitkit.inference.ranking import PrecisionRecall, Ranking, Roc
-from logitkit.inference.wording import describe
 from logitkit.sources.rows import split_shares
 
 _COMMON = "training n n_dropped classes log_loss brier auc accuracy confusion"

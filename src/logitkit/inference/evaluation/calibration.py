@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logitkit.engine import probabilities, solve
-from logitkit.inference.ranking import Ranking
+from logitkit.inference.evaluation.ranking import Ranking
 from logitkit.matrix import from_array
 from logitkit.sources import Memory, Rows
 

@@ -1,6 +1,7 @@
-"""What the caller chose, and the rows that came of it."""
+"""Rows ready to fit, and what they stand for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,26 +11,7 @@ from logitkit.formula import Design, Frame
 from logitkit.formula.levels import spell
 from logitkit.formula.syntax import Node
 from logitkit.sources import Rows
-
-
-class Choices(NamedTuple):
-    event: Any
-    reference: dict[str, Any]
-    weights: Any
-    groups: Any = None
-    trials: Any = None
-    offset: Any = None
-    cluster: Any = None
-    errors: str | None = None
-    firth: bool = False
-    order: Any = None
-    strata: Any = None
-
-    @property
-    def columns(self) -> list[str]:
-        """Those that the options name, which are no predictors unless the formula says so."""
-        named = (self.weights, self.groups, self.trials, self.offset, self.cluster, self.strata)
-        return [name for name in named if isinstance(name, str)]
+from logitkit.tables.table import place_in_memory
 
 
 class Usage(NamedTuple):
@@ -39,6 +21,10 @@ class Usage(NamedTuple):
     incomplete: int
     weightless: int
     missing: dict[str, int]  # missing values by column
+
+    @property
+    def dropped(self) -> int:
+        return self.incomplete + self.weightless
 
 
 class Elsewhere(NamedTuple):
@@ -50,7 +36,7 @@ class Elsewhere(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """Rows ready to fit, and what they stand for. An array has no formula, design or frame."""
+    """An array has no formula, design or frame."""
 
     rows: Rows
     names: list[str]
@@ -85,10 +71,14 @@ class Problem:
     def clusters(self) -> int:
         return 0 if self.rows.groups is None else int(self.rows.groups.max()) + 1
 
-    @property
+    @cached_property
     def totals(self) -> np.ndarray:
         """The weight of each class."""
         y, weights = self.rows.y, self.rows.weights
         if self.elsewhere:
             return self.elsewhere.totals
         return np.array([1 - y, y]) @ weights if y.dtype.kind == "f" else np.bincount(y, weights)
+
+    def place(self, row: int) -> str:
+        """Where a row stood in the data."""
+        return self.frame.place(row) if self.frame else place_in_memory(row)

@@ -10,16 +10,16 @@ from logitkit.engine import Solution, linear_predictor
 from logitkit.engine.paired.peak import PairedPeak
 from logitkit.engine.unpenalised.peak import Peak
 from logitkit.errors import OptionError
-from logitkit.fitting.hypotheses import Tester
 from logitkit.fitting.prepare import Problem
+from logitkit.fitting.results.hypotheses import Tester
 from logitkit.formula.design import Design, Term, Variable
 from logitkit.formula.levels import spell
 from logitkit.formula.syntax import column
 from logitkit.inference import contrasts, rows, wald
 from logitkit.inference.collinearity import inflation
 from logitkit.inference.effects import FormulaEffects, array_effects
+from logitkit.inference.effects.margins import Margins
 from logitkit.inference.estimates import Estimates, Limits
-from logitkit.inference.margins import Margins
 from logitkit.inference.plain import some
 from logitkit.inference.terms import Group, columns_of, dropped_columns, groups
 from logitkit.model import Model

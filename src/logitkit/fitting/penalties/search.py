@@ -8,10 +8,10 @@ import numpy as np
 from logitkit.engine import Penalty, solve_path
 from logitkit.engine.folds import losses, subset
 from logitkit.errors import ConvergenceWarning, DataError, LogitkitWarning
-from logitkit.fitting.grid import Grid, beyond
+from logitkit.fitting.penalties.folds import deal
+from logitkit.fitting.penalties.grid import Grid, beyond
 from logitkit.fitting.prepare import Problem
 from logitkit.fitting.progress import progress
-from logitkit.fitting.splits import deal
 from logitkit.sources import Memory
 from logitkit.sources.rows import split_shares
 

@@ -6,23 +6,21 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
-from logitkit.engine import Penalty, Solution, solve, solve_paired
+from logitkit.engine import Penalty
 from logitkit.errors import OptionError
-from logitkit.fitting.constraints import by_name
 from logitkit.fitting.distant import DistantFit, open_distant, prepare_distant, refuse_options
-from logitkit.fitting.grid import find_grid, given_grid
-from logitkit.fitting.options import check_together, check_two_classes, flag, kind_of_errors
-from logitkit.fitting.paired import ordered, stratified
-from logitkit.fitting.paths import PenaltyPath
-from logitkit.fitting.prepare import Choices, is_formula, prepare
-from logitkit.fitting.problem import Problem
-from logitkit.fitting.result import Fit
-from logitkit.fitting.sandwich import apply_sandwich
-from logitkit.fitting.search import cross_validate
-from logitkit.fitting.shrinkage import RULES, Shrinkage
-from logitkit.fitting.splits import check_splitting
+from logitkit.fitting.penalties.constraints import by_name
+from logitkit.fitting.penalties.folds import check_splitting
+from logitkit.fitting.penalties.grid import find_grid, given_grid
+from logitkit.fitting.penalties.search import cross_validate
+from logitkit.fitting.penalties.shrinkage import RULES, Shrinkage
+from logitkit.fitting.prepare import Problem, is_formula, prepare
+from logitkit.fitting.prepare.options import checked_choices, flag
+from logitkit.fitting.results.fit import Fit
+from logitkit.fitting.results.path import PenaltyPath
+from logitkit.fitting.solving import solve_problem
 from logitkit.model.files import files_named
-from logitkit.sources import Memory, Source
+from logitkit.sources import Source
 from logitkit.tables.columns import is_dask
 
 Bounds = Mapping[str, tuple[float | None, float | None]]
@@ -88,91 +86,54 @@ def fit(
     searching = isinstance(penalty, str)
     if searching and penalty != "cv":
         raise OptionError(f"`penalty` must be a number or 'cv', not {penalty!r}. `l1_ratio` sets its kind.")
-    chosen = _penalty(0.0 if searching or penalty is None else penalty, l1_ratio, standardize)
+    strength: Any = 0.0 if searching or penalty is None else penalty
+    chosen = Penalty(strength, l1_ratio, flag("standardize", standardize))
     if not (isinstance(rule, str) and rule in RULES):
         raise OptionError(f"`rule` must be 'min' or '1se', not {rule!r}.")
     if searching:
         check_splitting(cv, seed)
     elif cv is not None or groups is not None or rule != "min":
         raise OptionError("`cv`, `groups` and `rule` choose a penalty, so they need `penalty` to be 'cv'.")
-    errors, firth = kind_of_errors(robust, cluster), flag("firth", firth)
-    check_together(
-        robust=robust or None,
-        cluster=cluster,
-        firth=firth or None,
-        penalty=penalty or None,
-        bounds=bounds or None,
-        trials=trials,
+    choices = checked_choices(
+        reference,
+        robust,
+        firth,
+        penalty,
+        bounds,
         event=event,
         weights=weights,
-        order=order,
+        trials=trials,
+        offset=offset,
+        cluster=cluster,
         strata=strata,
+        groups=groups,
+        order=order,
     )
-    choices = _choices(event, reference, weights, groups)
-    choices = choices._replace(trials=trials, offset=offset, cluster=cluster, errors=errors, firth=firth)
-    choices = choices._replace(order=order, strata=strata)
     if penalty is None and (l1_ratio or penalty_factors):
         option = "l1_ratio" if l1_ratio else "penalty_factors"
         raise OptionError(f"`{option}` shapes a penalty, but there is none. Give `penalty` a number or 'cv'.")
-    distant = open_distant(data_or_y if is_formula(formula_or_X) else formula_or_X, memory_limit)
-    if distant:
-        refuse_options(
-            **{
-                "`penalty='cv'`": searching,
-                "`firth`": firth,
-                "`trials`": trials,
-                "`order`": order,
-                "`strata`": strata,
-            }
-        )
-    with _opened(formula_or_X, data_or_y, distant, choices) as (problem, source):
-        check_two_classes(problem)
+
+    X, data = (None, data_or_y) if is_formula(formula_or_X) else (formula_or_X, formula_or_X)
+    opened: AbstractContextManager[tuple[Problem, Source | None]]
+    if distant := open_distant(data, memory_limit):
+        refuse_options(**{"`penalty='cv'`": searching})
+        opened = prepare_distant(formula_or_X, distant, choices)
+    else:
+        opened = nullcontext((prepare(formula_or_X, data_or_y, choices), None))
+    with opened as (problem, source):
         chosen, search = by_name(chosen, problem, penalty_factors, bounds), None
         if searching:
             search = cross_validate(problem, chosen, find_grid(problem, chosen), cv, seed, brief=True)
             chosen = replace(chosen, strength=float(search.penalties[search.choice(rule)]))
-        solution = _solve(problem, source, chosen)
+        solution = solve_problem(problem, chosen, source)
         solution.warnings += search.warnings if search else []
         for warning in solution.warnings:
             warnings.warn(warning, stacklevel=2)
-        files = files_named(
-            None if is_formula(formula_or_X) else formula_or_X, getattr(distant, "path", data_or_y)
-        )
+        files = files_named(X, getattr(distant, "path", data_or_y))
         shrinkage = Shrinkage(chosen, problem.names, solution, search, rule) if chosen.active else None
-        if not distant:
-            return Fit(problem, solution, shrinkage, choices, files)
-        return DistantFit(problem, solution, shrinkage, choices, files).settled(distant, source)
-
-
-def _opened(
-    first: Any, second: Any, distant: Any, choices: Choices
-) -> AbstractContextManager[tuple[Problem, Source]]:
-    if distant:
-        return prepare_distant(first, distant, choices)
-    problem = prepare(first, second, choices)
-    if choices.order is not None or choices.strata is not None:
-        problem = stratified(problem) if choices.order is None else ordered(problem, choices.order)
-    return nullcontext((problem, Memory(problem.rows)))
-
-
-def _solve(problem: Problem, source: Source, penalty: Penalty) -> Solution:
-    classes = len(problem.classes)
-    if problem.paired:
-        solution = solve_paired(problem.rows, classes, problem.names, problem.strata)
-    else:
-        solution = solve(
-            source,
-            classes,
-            problem.names,
-            intercept=problem.intercept,
-            penalty=penalty,
-            covariance=not penalty.active,
-            exact=True,
-            firth=problem.firth,
-        )
-    if problem.errors:
-        apply_sandwich(problem, solution)
-    return solution
+        if distant and source:
+            return DistantFit(problem, solution, shrinkage, choices, files).settled(distant, source)
+        return Fit(problem, solution, shrinkage, choices, files)
 
 
 def path(
@@ -203,14 +164,14 @@ def path(
 
     The other options are those of `fit`.
     """
-    penalty = _penalty(0.0, l1_ratio, standardize)
+    penalty = Penalty(0.0, l1_ratio, flag("standardize", standardize))
     check_splitting(cv, seed)
     grid = None if penalties is None else given_grid(penalties)
-    check_together(trials=trials, event=event)
+    choices = checked_choices(
+        reference, event=event, weights=weights, trials=trials, offset=offset, groups=groups
+    )
     refuse_options(**{"A path": is_dask(formula_or_X) or is_dask(data_or_y)})
-    choices = _choices(event, reference, weights, groups)._replace(trials=trials, offset=offset)
     problem = prepare(formula_or_X, data_or_y, choices)
-    check_two_classes(problem)
     penalty = by_name(penalty, problem, penalty_factors, bounds)
     grid = grid or find_grid(problem, penalty)
     search = cross_validate(problem, penalty, grid, cv, seed) if cv or groups is not None else None
@@ -218,15 +179,3 @@ def path(
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=2)
     return result
-
-
-def _penalty(strength: Any, l1_ratio: Any, standardize: Any) -> Penalty:
-    return Penalty(strength, l1_ratio, flag("standardize", standardize))
-
-
-def _choices(event: Any, reference: Any, weights: Any, groups: Any) -> Choices:
-    if not isinstance(reference, Mapping | None):
-        raise OptionError(
-            f"`reference` must map columns to levels, such as {{'race': 2}}, not {reference!r}."
-        )
-    return Choices(event, {str(name): level for name, level in (reference or {}).items()}, weights, groups)

@@ -3,13 +3,14 @@
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from logitkit.fitting.paired import described
+from logitkit.families.conditional import tally
+from logitkit.fitting.penalties.shrinkage import Shrinkage
 from logitkit.fitting.prepare import Problem
-from logitkit.fitting.shrinkage import Shrinkage
 from logitkit.formula.levels import spell
 from logitkit.inference import Stats
 from logitkit.inference.formats import cell
@@ -31,13 +32,12 @@ _HEADINGS = {
 
 def summary(
     problem: Problem,
-    totals: np.ndarray,
     shrinkage: Shrinkage | None,
     problems: Sequence[Warning],
     estimates: tuple[list[Any], list[str], dict[str, np.ndarray]],
     stats: Stats,
-    interval: str = "wald",
-    level: float = 0.95,
+    interval: str,
+    level: float,
 ) -> Overview:
     title, *modelled = _modelled(problem, shrinkage)
     columns = estimates[2]
@@ -47,7 +47,7 @@ def summary(
         title=title,
         modelled=[*modelled, *_methods(problem, interval)],
         problems=[str(warning) for warning in problems],
-        rows=list(_rows(problem, totals)),
+        rows=list(_rows(problem)),
         headings=[_HEADINGS[name].format(f"{100 * level:g}") for name in columns],
         sections=list(_coefficients(problem.outcome, *estimates)),
         more=more if hidden > 0 else "",
@@ -64,7 +64,7 @@ def _modelled(problem: Problem, shrinkage: Shrinkage | None) -> Iterator[str]:
         f"{title}: {textwrap.shorten(problem.formula, 500, placeholder=' ...')}" if problem.formula else title
     )
     if problem.paired:
-        yield from described(problem)
+        yield from _paired(problem)
     elif problem.trials is not None:
         yield f"Modelling P(success), where {outcome} counts the successes among each row's trials."
     elif len(classes) == 2:
@@ -75,28 +75,38 @@ def _modelled(problem: Problem, shrinkage: Shrinkage | None) -> Iterator[str]:
     else:
         yield f"Modelling {len(classes)} classes of {outcome}, each against {outcome} = {classes[0]}."
     if design := problem.design:
-        cut = [
-            v
-            for term in design.terms
-            for v, is_cut in zip(term.variables, term.reduced, strict=True)
-            if is_cut
-        ]
-        levels = {label: design.variables[label].levels for label in cut}
+        reduced = (label for term in design.terms for label in compress(term.variables, term.reduced))
+        levels = {label: design.variables[label].levels for label in reduced}
         if baselines := [f"{label} = {spell(known[0])}" for label, known in levels.items() if known]:
             yield f"Baselines: {some(baselines)}."
     if shrinkage:
         yield from shrinkage.words()
 
 
-def _rows(problem: Problem, totals: np.ndarray) -> Iterator[str]:
-    usage = problem.usage
+def _paired(problem: Problem) -> Iterator[str]:
+    outcome, classes = problem.outcome, [spell(label) for label in problem.classes]
+    if problem.strata is None:
+        yield (
+            f"Modelling {outcome} in the order {' < '.join(classes)}, as logit P({outcome} <= j) = "
+            "threshold j - x'b. A positive estimate favours the higher classes."
+        )
+        return
+    sizes, fewer = tally(problem.rows.y, problem.strata)
+    idle = sizes[(fewer == 0) & (sizes > 0)]
+    yield f"Modelling which rows of each stratum have {outcome} = {classes[1]}, by the exact likelihood."
+    unused = f", of which {len(idle):,} ({idle.sum():,} rows) have one outcome only and tell nothing"
+    yield f"Strata: {np.count_nonzero(sizes):,}{unused if len(idle) else ', all with both outcomes'}."
+
+
+def _rows(problem: Problem) -> Iterator[str]:
+    usage, totals = problem.usage, problem.totals
     line = f"Rows: {usage.used:,} used"
     if usage.incomplete:
         where = some([f"{name}: {count:,}" for name, count in usage.missing.items()])
         line += f", {usage.incomplete:,} dropped for missing values ({where})"
     if usage.weightless:
         line += f", {usage.weightless:,} dropped for zero weight"
-    yield line + ("." if usage.incomplete or usage.weightless else ", none dropped.")
+    yield line + ("." if usage.dropped else ", none dropped.")
     total = totals.sum()
     shares = [
         f"{spell(label)}: {weight:,.10g} ({weight / total:.1%})"

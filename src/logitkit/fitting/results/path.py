@@ -7,11 +7,11 @@ import numpy as np
 
 from logitkit.engine import Penalty, Solution, solve_path
 from logitkit.errors import LogitkitWarning
-from logitkit.fitting.layout import Layout
+from logitkit.fitting.penalties.search import Search
+from logitkit.fitting.penalties.shrinkage import kind
 from logitkit.fitting.prepare import Problem
 from logitkit.fitting.progress import progress
-from logitkit.fitting.search import Search
-from logitkit.fitting.shrinkage import kind
+from logitkit.fitting.results.coefficients import Layout
 from logitkit.inference.plain import aligned
 from logitkit.sources import Memory
 
@@ -80,11 +80,10 @@ class PenaltyPath:
 
     def __repr__(self) -> str:
         problem, search, count = self._problem, self._search, len(self.penalties)
-        dropped = problem.usage.incomplete + problem.usage.weightless
         lines = [
             f"{kind(self._penalty)} path: {problem.formula or problem.outcome}",
             f"Penalties: {count:,}{', on standardised columns' * self._penalty.standardize}. "
-            f"Rows: {problem.usage.used:,} used, {dropped:,} dropped.",
+            f"Rows: {problem.usage.used:,} used, {problem.usage.dropped:,} dropped.",
         ]
         marks: dict[int, str] = {}
         if search:

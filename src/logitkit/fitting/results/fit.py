@@ -9,20 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from logitkit.engine import linear_predictor
+from logitkit.engine import Solution, linear_predictor
 from logitkit.errors import OptionError
-from logitkit.fitting.baselines import grouped_constants, null_loss
-from logitkit.fitting.extras import extra_tables
-from logitkit.fitting.intervals import check_interval, profiled, usual_interval
-from logitkit.fitting.layout import Layout
-from logitkit.fitting.odds import odds_table
-from logitkit.fitting.paths import PenaltyPath
-from logitkit.fitting.plotted import plotted
+from logitkit.fitting.penalties.shrinkage import Shrinkage
 from logitkit.fitting.prepare import Choices, Problem
-from logitkit.fitting.questions import Questions
-from logitkit.fitting.shrinkage import Shrinkage
-from logitkit.fitting.summary import summary
-from logitkit.inference import Evaluation, Stats, fit_stats, wald
+from logitkit.fitting.results.coefficients import Layout, check_interval, profiled, usual_interval
+from logitkit.fitting.results.exhibits import extra_tables, plotted
+from logitkit.fitting.results.odds import odds_table
+from logitkit.fitting.results.path import PenaltyPath
+from logitkit.fitting.results.questions import Questions
+from logitkit.fitting.results.summary import summary
+from logitkit.fitting.solving import null_loss
+from logitkit.inference import Evaluation, Stats, wald
 from logitkit.inference.overview import Overview
 from logitkit.inference.plain import strict_json
 from logitkit.model import Model, Training
@@ -32,7 +30,6 @@ from logitkit.model.mixes import training_mixes
 if TYPE_CHECKING:
     import pandas as pd
 
-    from logitkit.engine import Solution
     from logitkit.plots import Plots
 
 
@@ -50,12 +47,12 @@ class Fit(Questions):
     def __init__(
         self,
         problem: Problem,
-        solution: "Solution",
-        shrinkage: Shrinkage | None = None,
-        choices: Choices | None = None,
-        files: tuple[str, ...] = (),
+        solution: Solution,
+        shrinkage: Shrinkage | None,
+        choices: Choices,
+        files: tuple[str, ...],
     ) -> None:
-        self._choices = choices or Choices(None, {}, None)
+        self._choices = choices
         self._files = files
         self._profiles: dict[float, dict[str, np.ndarray]] = {}  # by level
         self._problem = problem
@@ -105,9 +102,8 @@ class Fit(Questions):
         """`n`, `n_dropped`, `loglik`, `deviance`, `null_deviance`, `aic` and `bic`."""
         problem, usage = self._problem, self._problem.usage
         parameters = math.nan if self._shrinkage else int(self._solution.rank)
-        dropped = usage.incomplete + usage.weightless
-        null, constants = self._null_loss, grouped_constants(problem)
-        return fit_stats(self._solution.loss, null, parameters, usage.used, dropped, *constants)
+        losses = float(self._solution.loss), self._null_loss
+        return Stats.of(*losses, parameters, usage.used, usage.dropped, problem.rows, problem.trials)
 
     @cached_property
     def path(self) -> PenaltyPath | None:
@@ -161,17 +157,16 @@ class Fit(Questions):
             if given is not None:
                 raise OptionError(f"`{option}` needs data. The training rows keep the {option} of the fit.")
         rows, usage = self._problem.rows, self._problem.usage
+        z = linear_predictor(rows.X, self.model.coef) + (0.0 if rows.offset is None else rows.offset)
         return Evaluation(
             rows.y,
-            self.model.link(
-                linear_predictor(rows.X, self.model.coef) + (0.0 if rows.offset is None else rows.offset)
-            ),
+            self.model.link(z),
             rows.weights,
             classes=self.classes,
             costs=y if costs is None else costs,
             threshold=threshold,
             training=True,
-            n_dropped=usage.used + usage.incomplete + usage.weightless - len(rows),
+            n_dropped=usage.used + usage.dropped - len(rows),
         )
 
     @property
@@ -244,18 +239,11 @@ class Fit(Questions):
     def _overview(self, interval: str | None = None, level: float = 0.95) -> Overview:
         problem, interval = self._problem, interval or usual_interval(self._problem)
         estimates = self._estimates(interval, level)
-        return summary(
-            problem, self._totals, self._shrinkage, self.warnings, estimates, self.stats, interval, level
-        )
+        return summary(problem, self._shrinkage, self.warnings, estimates, self.stats, interval, level)
 
     @cached_property
     def _null_loss(self) -> float:
-        return null_loss(self._problem, self._totals)
-
-    @cached_property
-    def _totals(self) -> np.ndarray:
-        """The weight of each class."""
-        return self._problem.totals
+        return null_loss(self._problem)
 
     @cached_property
     def _layout(self) -> Layout:

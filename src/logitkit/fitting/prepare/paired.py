@@ -1,6 +1,6 @@
-"""Make a problem ordinal (`order`) or conditional (`strata`), and put such a fit in words."""
+"""Make a problem ordinal (`order`) or conditional (`strata`)."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +8,8 @@ import numpy as np
 
 from logitkit.errors import DataError, OptionError
 from logitkit.families.conditional import tally
-from logitkit.fitting.prepare import Problem
+from logitkit.fitting.prepare.problem import Problem
 from logitkit.formula.levels import fold, listing, positions, spell
-from logitkit.tables.table import place_in_memory
 
 MAX_STATES = 25_000_000  # of one stratum's recursion; 400 MB
 
@@ -32,7 +31,7 @@ def ordered(problem: Problem, order: Any) -> Problem:
         row = int((rows.y == ranks.index(-1)).argmax())
         raise OptionError(
             f"The outcome {problem.outcome!r} is {listing([classes[rows.y[row]]])} in "
-            f"{_place(problem, row)}, but `order` has only {listing(order)}. Add the label, or correct it."
+            f"{problem.place(row)}, but `order` has only {listing(order)}. Add the label, or correct it."
         )
     rising = np.argsort(ranks)
     rows = rows.changed(y=np.argsort(rising).astype(rows.y.dtype)[rows.y])
@@ -58,7 +57,7 @@ def stratified(problem: Problem) -> Problem:
     if (states := sizes * fewer).max() > MAX_STATES:
         worst = states.argmax()
         raise DataError(
-            f"The stratum of {_place(problem, int((strata == worst).argmax()))} has {sizes[worst]:,} rows, "
+            f"The stratum of {problem.place(int((strata == worst).argmax()))} has {sizes[worst]:,} rows, "
             f"{fewer[worst]:,} with the rarer outcome. The limit on their product is {MAX_STATES:,}. "
             "With strata this large, put them in the formula as a category instead."
         )
@@ -67,26 +66,7 @@ def stratified(problem: Problem) -> Problem:
         cluster[strata] = rows.groups
         if (astray := cluster[strata] != rows.groups).any():
             raise DataError(
-                f"The stratum of {_place(problem, int(astray.argmax()))} lies in several clusters. "
+                f"The stratum of {problem.place(int(astray.argmax()))} lies in several clusters. "
                 "Each stratum must lie within one: cluster by the strata, or by something coarser."
             )
     return replace(problem, intercept=False)
-
-
-def described(problem: Problem) -> Iterator[str]:
-    outcome, classes = problem.outcome, [spell(label) for label in problem.classes]
-    if problem.strata is None:
-        yield (
-            f"Modelling {outcome} in the order {' < '.join(classes)}, as logit P({outcome} <= j) = "
-            "threshold j - x'b. A positive estimate favours the higher classes."
-        )
-        return
-    sizes, fewer = tally(problem.rows.y, problem.strata)
-    idle = sizes[(fewer == 0) & (sizes > 0)]
-    yield f"Modelling which rows of each stratum have {outcome} = {classes[1]}, by the exact likelihood."
-    unused = f", of which {len(idle):,} ({idle.sum():,} rows) have one outcome only and tell nothing"
-    yield f"Strata: {np.count_nonzero(sizes):,}{unused if len(idle) else ', all with both outcomes'}."
-
-
-def _place(problem: Problem, row: int) -> str:
-    return problem.frame.place(row) if problem.frame else place_in_memory(row)

@@ -11,7 +11,7 @@ from logitkit.engine.unpenalised.peak import Peak
 from logitkit.engine.unpenalised.restricted import least_within
 from logitkit.errors import ConvergenceWarning, DataError, OptionError
 from logitkit.fitting.prepare import Problem
-from logitkit.fitting.refit import refit
+from logitkit.fitting.solving import refit
 from logitkit.formula.levels import listing, positions
 from logitkit.inference.estimates import Estimates
 from logitkit.inference.nesting import embedding
@@ -40,7 +40,7 @@ class Tester:
             return df - fewer, statistic - less
         if self._problem.firth:
             if absent not in self._fits:
-                self._fits[absent] = self._refit(absent)
+                self._fits[absent] = refit(self._problem, self._kept(absent))
             solution = self._fits[absent]
             kept = np.array([True, *(j not in tested for j in self._kept(absent))])
             places = _estimated(self._problem, solution)
@@ -100,15 +100,9 @@ class Tester:
     def _kept(self, absent: frozenset[int]) -> list[int]:
         return [j for j in range(len(self._problem.names)) if j not in absent]
 
-    def _refit(self, absent: frozenset[int]) -> Solution:
-        problem, kept = self._problem, self._kept(absent)
-        return refit(
-            problem, problem.rows.X.columns(np.array(kept, np.intp)), [problem.names[j] for j in kept]
-        )
-
     def _loss(self, absent: frozenset[int]) -> tuple[int, float]:
         if absent not in self._losses:  # the fits themselves may each hold a copy of the columns
-            solution = self._refit(absent)
+            solution = refit(self._problem, self._kept(absent))
             stopped = any(isinstance(warning, ConvergenceWarning) for warning in solution.warnings)
             self._losses[absent] = int(solution.rank), np.nan if stopped else solution.loss
         return self._losses[absent]

@@ -1,4 +1,4 @@
-"""Average marginal effects. A column of the data moves in every term that reads it, all at once."""
+"""Each variable's effects. A column of the data moves in every term that reads it, all at once."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,8 +10,8 @@ from logitkit.formula.design import Variable
 from logitkit.formula.levels import spell
 from logitkit.formula.operations import TESTS
 from logitkit.formula.syntax import Node
-from logitkit.inference.margins import Effect, Margins, Piece
-from logitkit.inference.slopes import slope
+from logitkit.inference.effects.margins import Effect, Margins, Piece
+from logitkit.inference.effects.slopes import slope
 from logitkit.inference.terms import part_with, readers
 from logitkit.matrix import Matrix, from_columns
 from logitkit.tables import Column, Factor, as_factor

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from logitkit.engine import Penalty, Solution
-from logitkit.fitting.search import Search
+from logitkit.fitting.penalties.search import Search
 from logitkit.inference.plain import some, strict_json
 
 RULES = {"min": "the least log loss", "1se": "the one-standard-error rule"}

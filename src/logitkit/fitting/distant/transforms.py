@@ -16,6 +16,7 @@ from logitkit.sources.distant import Distant
 
 _MAX_DISTINCT = 1_000_000
 _BITS = 16  # of an order statistic, found on each pass
+_SIGN = np.uint64(1 << 63)
 
 
 def trained(label: str, node: Node, frames: Distant) -> Node:
@@ -74,9 +75,6 @@ class DistantValues(Values):
             keys = keys << np.uint64(_BITS) | digits.astype(np.uint64)
         under, over = np.split(np.where(keys >> np.uint64(63), keys ^ _SIGN, ~keys).view(np.float64), 2)
         return under + (over - under) * (places % 1)
-
-
-_SIGN = np.uint64(1 << 63)
 
 
 def _extent(x: np.ndarray) -> tuple[int, float, float]:

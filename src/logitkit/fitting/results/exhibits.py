@@ -1,17 +1,22 @@
-"""The tables that a report adds to the estimates, where they are valid and quick to find."""
+"""What reports and plots take from a fit: further tables, and rows that can be drawn."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from logitkit.errors import OptionError
-from logitkit.fitting.intervals import usual_interval
 from logitkit.fitting.prepare import Problem
-from logitkit.fitting.summary import MAX_LINES
+from logitkit.fitting.results.coefficients import usual_interval
+from logitkit.fitting.results.summary import MAX_LINES
 from logitkit.inference.formats import TITLES, cells
+from logitkit.model import Model
+from logitkit.sources.rows import split_shares
 
 if TYPE_CHECKING:
-    from logitkit.fitting.result import Fit
+    from logitkit.fitting.results.fit import Fit
 
 _QUICK = 2e9  # rows x coefficients cubed, which is about what a refit for each term costs
 _NOTES = {
@@ -24,7 +29,7 @@ _NOTES = {
 
 
 def extra_tables(fit: "Fit", problem: Problem) -> Iterator[tuple[str, str, list[list[str]]]]:
-    """Each table's title, its meaning and its cells."""
+    """The title, meaning and cells of each table that is valid and quick to find."""
     size = (len(problem.names) + 1) * (len(problem.classes) - 1)
     quick = size <= 100 and len(problem.rows) * size**3 <= _QUICK / (30 if problem.firth else 1)
     for name in _NOTES if quick else ["odds_ratios"] * (size <= MAX_LINES):
@@ -40,3 +45,16 @@ def extra_tables(fit: "Fit", problem: Problem) -> Iterator[tuple[str, str, list[
 def _one_label(rows: list[list[str]], labels: int) -> list[list[str]]:
     """A class and a term share the first cell, which stays in view as the table scrolls."""
     return [[", ".join(row[:labels]), *row[labels:]] for row in rows]
+
+
+def plotted(model: Model, problem: Problem) -> tuple[Model, Problem]:
+    """Rows of trials become rows of one class each, and curves hold an offset at its mean."""
+    rows, frame = problem.rows, problem.frame
+    if problem.trials is not None:
+        chosen, codes, weights = split_shares(rows.y, rows.weights)
+        rows, frame = rows.take(chosen).changed(y=codes, weights=weights), frame and frame.take(chosen)
+    if rows.offset is not None:
+        mean, coef = np.average(rows.offset, weights=rows.weights), model.coef.copy()
+        coef[0] += mean
+        model, rows = replace(model, coef=coef), rows.changed(offset=rows.offset - mean)
+    return model, replace(problem, rows=rows, frame=frame)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from logitkit.fitting.layout import Layout
 from logitkit.fitting.prepare import Problem
+from logitkit.fitting.results.coefficients import Layout
 from logitkit.formula.levels import spell
 from logitkit.tables import Factor
 

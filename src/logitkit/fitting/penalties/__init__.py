@@ -1,0 +1,1 @@
+"""A penalty's value for each column, its choice by cross-validation, and its description."""

@@ -1,0 +1,1 @@
+"""`Fit` and `PenaltyPath`, and the tables, tests and words that they give."""
