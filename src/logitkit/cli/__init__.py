@@ -46,8 +46,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit."""
     if arguments is None:  # The process is ours.
         notice.always = True
-        # Imports make many objects and little garbage, so search it less often, and not at exit.
-        gc.set_threshold(10_000)
+        # Imports make some 250,000 objects and little garbage, so do not search them, then or at exit.
+        gc.set_threshold(400_000)
         atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):
         # A name that the terminal's encoding lacks must not cost the user the result.
