@@ -85,6 +85,35 @@ def test_an_unseen_level_is_scored_as_typical_with_a_warning(mixed):
         model.predict(frame[["size", "colour", "shape"]])
 
 
+def test_each_coefficient_has_a_name(mixed):
+    frame, y = mixed
+    names = ["colour[red]", "colour[unused]", "colour[blue]", "size", "shape[flat]", "shape[round]"]
+    assert lk.LogisticRegression().fit(frame, y).coef_names_.tolist() == names
+    assert lk.LogisticRegression().fit(frame[["size"]].to_numpy(), y).coef_names_.tolist() == ["x0"]
+    assert not hasattr(lk.LogisticRegression(), "coef_names_")
+
+
+@pytest.mark.parametrize("name", ["sparse", "num_rows", "column_names", "to_series"])
+def test_a_column_may_be_named_like_a_frames_attribute(mixed, name):
+    frame, y = mixed
+    renamed = frame.rename(columns={"size": name})
+    expected = lk.LogisticRegression().fit(frame, y).predict_proba(frame)
+    np.testing.assert_array_equal(lk.LogisticRegression().fit(renamed, y).predict_proba(renamed), expected)
+
+
+@pytest.mark.parametrize("rows", [300, 3000])
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_frame_of_mixed_number_types_is_its_values(library, rows):
+    X, y = oracle.simulate(rows, 4)
+    kinds = {"a": np.float32, "b": np.int64, "c": np.uint64, "d": np.int8}
+    columns = {name: np.abs(3 * x).astype(kind) for (name, kind), x in zip(kinds.items(), X.T, strict=True)}
+    frame, values = library.DataFrame(columns), np.column_stack([*columns.values()])
+    model = lk.LogisticRegression(tol=1e-8).fit(frame, y)
+    np.testing.assert_allclose(
+        model.predict_proba(frame), exact().fit(values, y).predict_proba(values), atol=1e-6
+    )
+
+
 @pytest.mark.parametrize("rows", [50, 40_000])
 @pytest.mark.parametrize("C", [1.0, np.inf])
 @pytest.mark.parametrize("storage", [np.asarray, np.asfortranarray, sp.csr_array])
@@ -112,6 +141,8 @@ def test_a_non_finite_value_is_named(rows, C, storage, value, word):
         ([[1], [2]], [0, np.nan], None, "row 1 is missing"),
         ([[1], [2]], [0.5, 0.7], None, "continuous"),
         ([1, 2], [0, 1], None, "Reshape"),
+        (["free prize", "lunch?"], [0, 1], None, "TfidfVectorizer"),
+        (pd.Series(["free prize", "lunch?"], [5, 6]), [0, 1], None, "TfidfVectorizer"),
         ([["a"], ["b"]], [0, 1], None, "data frame"),
         ([[1e200], [2]], [0, 1], None, "too large"),
     ],

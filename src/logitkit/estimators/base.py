@@ -3,19 +3,19 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import log_expit, log_softmax
 from sklearn import exceptions, linear_model
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from logitkit import errors
 from logitkit.engine import Solution, linear_predictor, probabilities
 from logitkit.engine.solution import collinearity_warning
-from logitkit.errors import CollinearityWarning, DataError
+from logitkit.errors import CollinearityWarning, DataError, OptionError
 from logitkit.estimators.chunked import by_chunk
 from logitkit.estimators.features import Features
 from logitkit.estimators.labels import encode_labels
@@ -40,11 +40,7 @@ class LinearClassifier(linear_model.LogisticRegression):
         """The log-odds of `classes_[1]`, or with more than two classes a score for each."""
         if is_dask(X):
             return by_chunk(self, "decision_function", X)
-        fitted = self.__dict__
-        if "coef_" not in fitted:
-            check_is_fitted(self)
-        slopes = fitted["coef_"]
-        slopes = slopes.toarray() if is_sparse(slopes) else np.asarray(slopes)
+        fitted, slopes = self.__dict__, self._slopes()
         if "feature_names_in_" in fitted or hasattr(X, "columns"):
             self._check_names(X)
         with np.errstate(invalid="ignore", over="ignore"):
@@ -72,6 +68,11 @@ class LinearClassifier(linear_model.LogisticRegression):
         z = self.decision_function(X)
         return np.asarray(self.classes_).take(z.argmax(axis=1) if z.ndim == 2 else z > 0)
 
+    @property
+    def coef_names_(self) -> np.ndarray:
+        """A name for each column of `coef_`, such as `age`, `home[rent]` or `x3`."""
+        return np.array(list(self._known(self._slopes())), object)
+
     def save(self, path: str | Path) -> None:
         """Write the model as JSON. `logitkit.load` reads it back as a `Model`."""
         self._model().save(path)
@@ -83,26 +84,51 @@ class LinearClassifier(linear_model.LogisticRegression):
     def _model(self) -> "Model":
         from logitkit.estimators.export import as_model
 
-        check_is_fitted(self)
-        return as_model(self)
+        slopes = self._slopes()
+        named = "feature_names_in_" in self.__dict__ or "_features" in self.__dict__
+        return as_model(self.classes_, self._coef(slopes), self._known(slopes) if named else None)
 
-    def _scores(self, X: Any, slopes: np.ndarray) -> np.ndarray:
-        features = self.__dict__.get("_features") or Features(slopes.shape[1], None, {})
-        matrix = features.encode(X, type(self).__name__)
+    def _slopes(self) -> np.ndarray:
+        if "coef_" not in self.__dict__:
+            raise exceptions.NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' before using it."
+            )
+        slopes: Any = self.coef_
+        return np.asarray(slopes.toarray() if is_sparse(slopes) else slopes)  # `sparsify` makes it sparse
+
+    def _coef(self, slopes: np.ndarray) -> np.ndarray:
+        """As the engine lays them out: the intercept first, and a vector for two classes."""
         coef = np.empty((slopes.shape[1] + 1, len(slopes)))
         coef[0], coef[1:] = self.intercept_, slopes.T
+        return coef[:, 0] if len(slopes) == 1 else coef
+
+    def _known(self, slopes: np.ndarray) -> Features:
+        """The fit's columns. Only categories need more than the public attributes say."""
+        fitted = self.__dict__
+        names = list(fitted["feature_names_in_"]) if "feature_names_in_" in fitted else None
+        if "_features" in fitted:
+            return Features(self._features.width, names, self._features.levels)
+        return Features(slopes.shape[1], names, {})
+
+    def _scores(self, X: Any, slopes: np.ndarray) -> np.ndarray:
+        features, coef = self._known(slopes), self._coef(slopes)
+        matrix = features.encode(X, type(self).__name__)
         if features.levels:
-            coef = np.insert(coef, [span.stop + 1 for span in features.spans()], self._unseen, axis=0)
-        z = linear_predictor(matrix, coef[:, 0] if len(slopes) == 1 else coef)
+            unseen = np.reshape(self._unseen, (-1, *coef.shape[1:]))
+            coef = np.insert(coef, [span.stop + 1 for span in features.spans()], unseen, axis=0)
+        z = linear_predictor(matrix, coef)
         if not math.isfinite(z.sum()) and (fault := matrix.non_finite()):
             row, _, value = fault
             kind = "NaN" if np.isnan(value) else "infinity"
             raise DataError(f"X holds {kind} at row {row} (counting from 0). Drop that row, or fill it in.")
         return z
 
+    def _announced(self, X: Any, y: Any, sample_weight: Any) -> AbstractContextManager[None]:
+        """Tell scikit-learn's callbacks, if there are any, that a fit begins and ends."""
+        return self._calling_back(X, y, sample_weight) if "_skl_callbacks" in self.__dict__ else nullcontext()
+
     @contextmanager
-    def _announced(self, X: Any, y: Any, sample_weight: Any) -> Iterator[None]:
-        """Tell scikit-learn's callbacks that a fit begins and ends."""
+    def _calling_back(self, X: Any, y: Any, sample_weight: Any) -> Iterator[None]:
         from sklearn.callback._callback_support import callback_management_context
 
         metadata = None if sample_weight is None else {"sample_weight": sample_weight}
@@ -115,9 +141,7 @@ class LinearClassifier(linear_model.LogisticRegression):
 
     def _read(self, X: Any, y: Any) -> tuple[Features, np.ndarray, Rows]:
         if is_dask(X):
-            raise errors.OptionError(
-                f"{type(self).__name__} needs the rows in memory, but X is on Dask. Fit a sample."
-            )
+            raise OptionError(f"{type(self).__name__} needs X in memory, not on Dask. Fit a sample.")
         features, matrix = Features.learn(X)
         if 0 in matrix.shape:
             missing = "columns: 0 feature(s)" if matrix.shape[0] else "rows: 0 sample(s)"
@@ -142,7 +166,8 @@ class LinearClassifier(linear_model.LogisticRegression):
 
     def _check_names(self, X: Any) -> None:
         known = list(self.__dict__.get("feature_names_in_", ()))
-        names = X.column_names if hasattr(X, "num_rows") else getattr(X, "columns", None)
+        # Ask the type, since a pandas frame has an attribute for each of its columns.
+        names = X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", None)
         if names is None and isinstance(X, dict):
             if list(X) != known:
                 raise DataError(f"X must have the columns {known}, in that order.")

@@ -19,9 +19,7 @@ from logitkit.tables.columns import is_instance
 Chunk = tuple[Any, np.ndarray, np.ndarray | None]
 
 
-def read_chunked(
-    X: Any, y: Any, weights: Any, class_weight: Any, owner: str
-) -> tuple[Features, np.ndarray, Source]:
+def read_chunked(X: Any, y: Any, weights: Any, class_weight: Any) -> tuple[Features, np.ndarray, Source]:
     import dask
 
     names = None
@@ -33,36 +31,24 @@ def read_chunked(
     if X.ndim != 2:
         raise DataError(f"X must have 2 dimensions (rows, columns), but has {X.ndim}.")
     X = X if X.numblocks[1] == 1 else X.rechunk({1: -1})
-    beside = [
-        [None] * X.numblocks[0] if v is None else _aligned(v, X, name)
-        for name, v in (("y", y), ("sample_weight", weights))
-    ]
-    chunks = Cluster(
-        [dask.delayed(_chunk)(*parts) for parts in zip(X.to_delayed().ravel(), *beside, strict=True)]
-    ).kept()
-    totals: Counter[Any] = Counter()
-    surveys = chunks.map(_survey)
-    for _, _, part_totals in surveys:
-        totals.update(part_totals)
-    if not surveys:
+    parts = zip(
+        X.to_delayed().ravel(), _aligned(y, X, "y"), _aligned(weights, X, "sample_weight"), strict=True
+    )
+    chunks = Cluster([dask.delayed(_chunk)(*part) for part in parts]).kept()
+    if not (surveys := chunks.map(_survey)):
         raise DataError("X has no rows.")
+    sizes, layouts, chunk_totals = zip(*surveys, strict=True)
+    totals: Counter[Any] = Counter()
+    for each in chunk_totals:
+        totals.update(each)
     labels = sorted(totals)
-    classes = encode_labels(
-        np.array(labels, getattr(y, "dtype", None) if not isinstance(labels[0], str) else object),
-        len(labels),
-        owner,
-    )[0]
-    factors = (
-        None
-        if class_weight is None
-        else class_factors(class_weight, classes, np.array([totals[k] for k in labels]))
-    )
-    source = chunks.derive(partial(_rows, classes, factors))
-    return (
-        Features(X.shape[1], names, {}),
-        classes,
-        source.describe(sum(rows for rows, _, _ in surveys), surveys[0][1]),
-    )
+    dtype = object if isinstance(labels[0], str) else getattr(y, "dtype", None)
+    classes, _ = encode_labels(np.array(labels, dtype), len(labels), "LogisticRegression")
+    factors = None
+    if class_weight is not None:
+        factors = class_factors(class_weight, classes, np.array([totals[label] for label in labels]))
+    source = chunks.derive(partial(_rows, classes, factors)).describe(sum(sizes), layouts[0])
+    return Features(X.shape[1], names, {}), classes, source
 
 
 def by_chunk(model: Any, method: str, X: Any) -> Any:
@@ -77,13 +63,15 @@ def by_chunk(model: Any, method: str, X: Any) -> Any:
 
 
 def _aligned(values: Any, X: Any, name: str) -> Any:
+    """The values' delayed chunks, one for each of X's."""
     import dask.array as da
 
+    if values is None:
+        return [None] * X.numblocks[0]
     values = values.to_dask_array() if hasattr(values, "to_dask_array") else da.asarray(values)
     known = not np.isnan(X.shape[0] + values.shape[0])
-    if values.ndim != 1 or (
-        X.shape[0] != values.shape[0] if known else X.numblocks[0] != values.numblocks[0]
-    ):
+    matches = X.shape[0] == values.shape[0] if known else X.numblocks[0] == values.numblocks[0]
+    if values.ndim != 1 or not matches:
         raise DataError(
             f"{name} must hold one value for each row of X, in as many chunks if their sizes are unknown."
         )

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from numbers import Integral
 from typing import Any, Self
 
@@ -76,7 +75,7 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
         """With metadata routing, `params` go to the splitter and the scorer."""
         _raise_for_params(params, self, "fit")
-        with self._announced(X, y, sample_weight) if "_skl_callbacks" in self.__dict__ else nullcontext():
+        with self._announced(X, y, sample_weight):
             return self._fit(X, y, sample_weight, params)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Self:
@@ -116,22 +115,15 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
 
         # With more columns than rows, much of a fit is on one thread, so the folds share the cores.
         side_by_side = held_out is None and len(features) > len(rows)
-        *_, last = (
-            parallel_map(score_fold, range(len(folds)))
-            if side_by_side
-            else map(score_fold, range(len(folds)))
-        )
+        *_, final = (parallel_map if side_by_side else map)(score_fold, range(len(folds)))
 
         chosen = _best(scores, each_fold=not self.refit)
         ratio, C = float(ratios[chosen[1]].mean()), float(Cs[chosen[2]].mean())
         if self.refit:
-            final = solve(
-                Memory(rows), len(classes), features, **self._settings(rows, 1 / C, ratio, scores.size)
-            )
-            self._adopt(features, classes, coefficients(final, math.isfinite(C)), math.isfinite(C))
-        else:
-            final = last
-            self._adopt(features, classes, paths[chosen].mean(axis=0), math.isfinite(C))
+            settings = self._settings(rows, 1 / C, ratio, among=scores.size)
+            final = solve(Memory(rows), len(classes), features, **settings)
+        coef = coefficients(final, math.isfinite(C)) if self.refit else paths[chosen].mean(axis=0)
+        self._adopt(features, classes, coef, math.isfinite(C))
         self._record(Cs, ratios, C, ratio, scores, steps, paths)
         pass_on([*stopped[:1], *(final.warnings if self.refit else ())], features, final.aliased)
         return self

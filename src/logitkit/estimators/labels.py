@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import DataConversionWarning
 
 from logitkit.engine import checked_weights
 from logitkit.errors import DataError, OptionError
@@ -20,8 +21,6 @@ def encode_labels(y: Any, rows: int, owner: str) -> tuple[np.ndarray, np.ndarray
         raise DataError("y is sparse. Pass it as a dense array with one label for each row.")
     labels = y if len(getattr(y, "shape", ())) == 1 else np.asarray(y)
     if len(labels.shape) == 2 and labels.shape[1] == 1:
-        from sklearn.exceptions import DataConversionWarning
-
         message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
         warnings.warn(message, DataConversionWarning, stacklevel=5)
         labels = labels.ravel()
@@ -41,15 +40,13 @@ def encode_labels(y: Any, rows: int, owner: str) -> tuple[np.ndarray, np.ndarray
     if isinstance(levels[0], float) and not all(level.is_integer() for level in levels):
         if np.isinf(levels).any():
             raise DataError("Input y contains infinity. Labels must be classes.")
-        raise DataError(
-            "Unknown label type: y is continuous, but labels must be classes. Group its values first."
-        )
+        raise DataError("Unknown label type: y is continuous, but must be classes. Group its values first.")
     if len(levels) < 2:
         raise DataError(f"A fit needs at least 2 classes, but y has only one class: {levels[0]!r}.")
     dtype = getattr(labels, "dtype", None)
-    classes = np.array(
-        levels, dtype if isinstance(dtype, np.dtype) else object if isinstance(levels[0], str) else None
-    )
+    if not isinstance(dtype, np.dtype):
+        dtype = object if isinstance(levels[0], str) else None
+    classes = np.array(levels, dtype)
     if list(levels) == sorted(levels):
         return classes, codes
     order = classes.argsort()  # a categorical type has an order of its own
@@ -67,21 +64,17 @@ def row_weights(
 
 
 def class_factors(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    if not (
-        isinstance(class_weight, Mapping) or (isinstance(class_weight, str) and class_weight == "balanced")
-    ):
+    """What each class's weights are multiplied by. `totals` holds their sums."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return np.asarray(totals.sum() / len(classes) / np.where(totals > 0, totals, 1))
+    if not isinstance(class_weight, Mapping):
         raise OptionError(f"class_weight must be a dict by label, 'balanced' or None, not {class_weight!r}.")
-    if isinstance(class_weight, str):
-        factors = totals.sum() / len(classes) / np.where(totals > 0, totals, 1)
-    else:
-        factors = np.array([class_weight.get(label, 1.0) for label in classes.tolist()], np.float64)
-        unweighted = [label for label in classes.tolist() if label not in class_weight]
-        if unweighted and len(classes) - len(unweighted) != len(class_weight):
-            raise OptionError(
-                f"The classes, {unweighted}, are not in class_weight, and some of its keys are no class."
-            )
-        if not (np.isfinite(factors) & (factors >= 0)).all():
-            raise OptionError(
-                f"Class weights must be finite and not negative, but class_weight is {class_weight}."
-            )
+    unweighted = [label for label in classes.tolist() if label not in class_weight]
+    if unweighted and len(classes) - len(unweighted) != len(class_weight):
+        raise OptionError(
+            f"The classes, {unweighted}, are not in class_weight, and some of its keys are no class."
+        )
+    factors = np.array([class_weight.get(label, 1.0) for label in classes.tolist()], np.float64)
+    if not (np.isfinite(factors) & (factors >= 0)).all():
+        raise OptionError(f"Class weights must be finite and not negative, not {class_weight}.")
     return factors

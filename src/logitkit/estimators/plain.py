@@ -57,8 +57,6 @@ class LogisticRegression(LinearClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is an array, a sparse matrix or a frame, which may hold categories and text."""
-        if "_skl_callbacks" not in self.__dict__:
-            return self._fit(X, y, sample_weight)
         with self._announced(X, y, sample_weight):
             return self._fit(X, y, sample_weight)
 
@@ -67,9 +65,7 @@ class LogisticRegression(LinearClassifier):
         penalty = Penalty(options.strength(self.penalty, self.C), l1_ratio)
         source: Source
         if is_dask(X):
-            features, classes, source = read_chunked(
-                X, y, sample_weight, self.class_weight, type(self).__name__
-            )
+            features, classes, source = read_chunked(X, y, sample_weight, self.class_weight)
         else:
             features, classes, rows = self._read(X, y)
             rows.weights = row_weights(sample_weight, self.class_weight, classes, rows.y)
