@@ -94,6 +94,38 @@ def test_the_band_matches_statsmodels_through_transforms_and_factors(ax):
     assert "g = p" in svg_text(ax)
 
 
+@pytest.mark.parametrize("by", ["g", "b"])
+def test_each_curve_of_an_interaction_matches_statsmodels(by, ax):
+    data, formula = table(301), f"y ~ a * {by}"
+    lk.fit(formula, data).plot.sigmoid("a", by=by, ax=ax)
+    theirs = smf.glm(formula, data, family=sm.families.Binomial()).fit(tol=1e-13)
+    values = list("pqr") if by == "g" else np.quantile(data.b, [0.1, 0.5, 0.9], method="inverted_cdf")
+    assert len(ax.get_legend().get_texts()) == 3
+    for i, value in enumerate(values):
+        a, p = ax.lines[2 * i].get_data()
+        expected = theirs.get_prediction(pd.DataFrame({"a": a, by: value}))
+        assert p == pytest.approx(expected.predicted_mean)
+        assert band(ax, i) == pytest.approx(expected.conf_int(), rel=1e-5)
+
+
+def test_penalised_effects_are_ranked_whatever_their_units(ax):
+    data = table().assign(a=lambda d: 1000 * d.a)
+    fit = lk.fit("y ~ g + a + b", data, penalty=1)
+    assert [label.get_text() for label in fit.plot.odds_ratios(top=2, ax=ax).get_yticklabels()] == ["a", "b"]
+    path = lk.path("y ~ g + a", data)
+    ax = path.plot.coefficients(top=1, ax=Figure().add_subplot())
+    assert ax.get_legend().get_texts()[0].get_text() == "a"
+    scaled = path.coefficients.loc["a"].to_numpy() * data.a.std(ddof=0)
+    assert ax.lines[-1].get_ydata() == pytest.approx(scaled)
+
+
+def test_labels_may_come_apart_from_the_rows(ax):
+    data = table()
+    fit, new = lk.fit("y ~ a", data[:200]), data[200:]
+    x, y = fit.plot.roc(new[["a"]], new.y, ax=ax).lines[0].get_data()
+    assert np.trapezoid(y, x) == pytest.approx(metrics.roc_auc_score(new.y, fit.predict(new)))
+
+
 def test_multinomial_bands_match_a_numerical_delta_method(ax):
     data = table()
     lk.fit(data[["a"]].to_numpy(), data.k).plot.sigmoid(ax=ax)
@@ -203,6 +235,7 @@ def test_given_coefficients_rise_through_the_default_ranges():
     [
         (lambda plot: plot.boundary("a", "nope"), "no variable 'nope'"),
         (lambda plot: plot.boundary("a", "a"), "both 'a'"),
+        (lambda _: lk.fit("k ~ a + g", table()).plot.sigmoid("a", by="g"), "two classes"),
         (lambda plot: plot.boundary(threshold=30), "between 0 and 1"),
         (lambda plot: plot.roc(ax=Figure().subplots(2)), "one set of Matplotlib axes"),
         (lambda _: lk.fit("y ~ a", table()).plot.boundary(), "Use sigmoid"),

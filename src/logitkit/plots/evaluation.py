@@ -8,6 +8,7 @@ import numpy as np
 from logitkit.formula.levels import spell
 from logitkit.inference.evaluation import Evaluation
 from logitkit.plots import style
+from logitkit.plots.bands import Z95
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,10 +106,9 @@ def _sides(result: Evaluation) -> list[tuple[str, Evaluation]]:
 
 def _note(result: Evaluation) -> str:
     rows = f"the {result.n:,} training rows" if result.training else f"{result.n:,} rows"
-    binary = len(result.classes) == 2
-    return f"On {rows}. " + (
-        f"Event: {spell(result.classes[1])}." if binary else "Each class against the rest."
-    )
+    if len(result.classes) == 2:
+        return f"On {rows}. Event: {spell(result.classes[1])}."
+    return f"On {rows}. Each class against the rest."
 
 
 def _figure(value: float) -> str:
@@ -129,6 +129,6 @@ def _thin(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _wilson(rate: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's 95% interval for a rate, which has width even at 0 and 1."""
-    pull = 1.959964**2 / size
+    pull = Z95**2 / size
     margin = np.sqrt(pull * np.maximum(rate * (1 - rate), 0) + pull**2 / 4)
     return (rate + pull / 2 - margin) / (1 + pull), (rate + pull / 2 + margin) / (1 + pull)

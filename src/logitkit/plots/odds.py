@@ -10,7 +10,7 @@ from logitkit.errors import OptionError
 from logitkit.formula.levels import spell
 from logitkit.model import Model
 from logitkit.plots import style
-from logitkit.plots.space import Training
+from logitkit.plots.space import Training, moments
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +20,7 @@ _WIDEST = math.log(1e4)  # one wild ratio must not squash the others against 1
 _LONGEST_NAME = 48
 
 
-class Estimates(NamedTuple):
+class _Estimates(NamedTuple):
     """Log odds ratios, with a row for the event or for each class but the baseline."""
 
     terms: list[str]
@@ -29,7 +29,7 @@ class Estimates(NamedTuple):
     high: np.ndarray
 
 
-def estimates(model: Model, training: Training, table: "pd.DataFrame | None") -> Estimates:
+def _estimates(model: Model, training: Training, table: "pd.DataFrame | None") -> _Estimates:
     if table is None:
         terms, value = training.names, np.atleast_2d(model.coef[1:].T)
         low = high = np.full(value.shape, np.nan)
@@ -38,17 +38,20 @@ def estimates(model: Model, training: Training, table: "pd.DataFrame | None") ->
         terms = table.index.get_level_values(-1)[first:size].tolist()
         columns = table.reindex(columns=["estimate", "conf_low", "conf_high"]).to_numpy().T
         if model.thresholds is not None or model.conditional:
-            return Estimates(terms, *columns[:, None, :size])
+            return _Estimates(terms, *columns[:, None, :size])
         value, low, high = columns.reshape(3, -1, size)[..., first:]
     if len(value) == len(model.classes):  # a penalised fit has estimates for the baseline too
         value, low, high = value[1:] - value[0], low[1:], high[1:]
-    return Estimates(terms, value, low, high)
+    return _Estimates(terms, value, low, high)
 
 
-def draw(model: Model, found: Estimates, level: float, top: int, ax: "Axes | None") -> "Axes":
+def draw(
+    model: Model, training: Training, table: "pd.DataFrame | None", level: float, top: int, ax: "Axes | None"
+) -> "Axes":
     if not (isinstance(top, Integral) and top > 0):
         raise OptionError(f"`top` must be a whole number above zero, not {top!r}.")
-    chosen, choice_note = _choose(found, top)
+    found = _estimates(model, training, table)
+    chosen, choice_note = _choose(found, training, top)
     term, group = np.divmod(chosen, len(found.value))
     value, low, high = (numbers.T.ravel()[chosen] for numbers in found[1:])
     names = [_shorten(found.terms[i]) for i in term]
@@ -65,16 +68,13 @@ def draw(model: Model, found: Estimates, level: float, top: int, ax: "Axes | Non
     for k in np.unique(group).tolist():
         mine, look_of = group == k, k + several  # a class keeps its colour in every plot
         ranged = mine & ~np.isnan(low) & ~np.isnan(high)
-        ax.hlines(
-            rows[ranged],
-            *np.exp(np.clip([low[ranged], high[ranged]], left, right)),
-            color=style.color(look_of),
-        )
-        for where, shape in (
-            (value < left, "<"),
-            (value > right, ">"),
-            ((value >= left) & (value <= right), ""),
-        ):
+        ends = np.exp(np.clip([low[ranged], high[ranged]], left, right))
+        ax.hlines(rows[ranged], *ends, color=style.color(look_of))
+        for shape, where in {
+            "<": value < left,
+            ">": value > right,
+            "": (value >= left) & (value <= right),
+        }.items():
             if (shown := mine & where).any():
                 look = style.marker(look_of) | ({"marker": shape, "fillstyle": "none"} if shape else {})
                 at = value[shown].clip(left + inset, right - inset)
@@ -97,7 +97,7 @@ def draw(model: Model, found: Estimates, level: float, top: int, ax: "Axes | Non
     return ax
 
 
-def _choose(found: Estimates, top: int) -> tuple[np.ndarray, str]:
+def _choose(found: _Estimates, training: Training, top: int) -> tuple[np.ndarray, str]:
     """Which estimates to draw, counting term by term, and a note if that is not all."""
     value, low, high = (numbers.T.ravel() for numbers in found[1:])
     if len(value) <= top:
@@ -105,7 +105,9 @@ def _choose(found: Estimates, top: int) -> tuple[np.ndarray, str]:
     if np.isfinite(low).any():
         strength, kind = np.where(np.isinf(value), np.inf, np.abs(value) / (high - low)), "clearest"
     else:
-        strength, kind = np.abs(value), "largest"
+        # Size alone would favour rare levels, and pass over numbers in small units.
+        spreads = moments(training.rows)[1][1:].repeat(len(found.value))
+        strength, kind = np.abs(value) * np.where(np.isinf(value), 1, spreads), "strongest"
     chosen = np.argsort(-strength, kind="stable")[:top]  # NaN sorts last
     return np.sort(chosen), f"The {top} {kind} of {len(value):,} effects."
 

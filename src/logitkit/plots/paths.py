@@ -7,6 +7,7 @@ import numpy as np
 from logitkit.errors import OptionError
 from logitkit.formula.levels import spell
 from logitkit.plots import style
+from logitkit.plots.space import moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,13 +24,17 @@ class PathPlots:
         self._path, self._intercept = path, intercept
 
     def coefficients(self, *, top: int = 8, ax: "Axes | None" = None) -> "Axes":
-        """Each estimate against the penalty. The `top` that are largest along the path are named."""
+        """Each estimate against the penalty. The `top` that are largest along the path are named.
+
+        Each is multiplied by its column's standard deviation, so that all share one scale.
+        """
         if not (isinstance(top, int) and top >= 0):
             raise OptionError(f"`top` must be a whole number, zero or more, not {top!r}.")
         table, penalties = self._path.coefficients, self._path.penalties
         if self._intercept:
             table = table[table.index.get_level_values("term") != "Intercept"]
-        values = np.where(np.isfinite(table.to_numpy()), table.to_numpy(), np.nan)
+        spreads = np.resize(moments(self._path._problem.rows)[1][1:], len(table))  # again for each class
+        values = np.where(np.isfinite(table.to_numpy()), table.to_numpy(), np.nan) * spreads[:, None]
         sizes = np.nansum(np.abs(values), axis=1)
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
         named, others = order[:top], order[top:_MOST_LINES]
@@ -44,7 +49,9 @@ class PathPlots:
         if lines:
             style.legend(ax, lines, names, loc="upper left", bbox_to_anchor=(1.01, 1))
         note = f"Grey: {len(others):,} more of the {len(order):,} that leave zero." if len(others) else ""
-        style.label(ax, "Estimates along the path", ax.get_xlabel(), "Estimate, in the data's units", note)
+        style.label(
+            ax, "Estimates along the path", ax.get_xlabel(), "Estimate for one standard deviation", note
+        )
         return ax
 
     def loss(self, *, ax: "Axes | None" = None) -> "Axes":

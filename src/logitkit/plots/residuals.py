@@ -1,20 +1,19 @@
 """Binned residuals: the outcome less its prediction, averaged over rows with like values."""
 
-from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from logitkit.engine import linear_predictor, probabilities
+from logitkit.engine import probabilities
 from logitkit.errors import OptionError
 from logitkit.formula.levels import spell
 from logitkit.plots import style
+from logitkit.plots.bands import Z95
 from logitkit.plots.space import Space
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_Z = NormalDist().inv_cdf(0.975)
 _MOST_BINS = 1000
 
 
@@ -25,8 +24,7 @@ def draw(space: Space, name: Any, bins: int | None, ax: "Axes | None") -> "Axes"
     elif bins not in range(1, _MOST_BINS + 1):
         raise OptionError(f"`bins` must be a whole number from 1 to {_MOST_BINS:,}, not {bins!r}.")
     variable = None if name is None else space.variable(name)
-    z = linear_predictor(rows.X, space.model.coef) + (0.0 if rows.offset is None else rows.offset)
-    z = space.model.link(z)
+    z = space.fitted()
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
     ax = style.axes(ax)
     ax.axhline(0, color=style.GREY, linewidth=0.8)
@@ -40,7 +38,7 @@ def draw(space: Space, name: Any, bins: int | None, ax: "Axes | None") -> "Axes"
             np.bincount(groups, weights * values)[totals > 0] / totals[totals > 0]
             for values in (x, gaps, p * (1 - p))
         )
-        reach = _Z * np.sqrt(variance / totals[totals > 0])
+        reach = Z95 * np.sqrt(variance / totals[totals > 0])
         look: dict[str, Any] = {"color": style.color(k), "alpha": 0.15}
         if variable and variable.levels:
             ax.vlines(place, -reach, reach, linewidth=7, **look)

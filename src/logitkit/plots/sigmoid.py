@@ -1,14 +1,13 @@
 """The probability along one variable, with its confidence band and the rates observed."""
 
-from itertools import product
-from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from logitkit.engine import probabilities
+from logitkit.errors import OptionError
 from logitkit.formula.levels import spell
 from logitkit.plots import style
+from logitkit.plots.bands import curves, expit
 from logitkit.plots.space import Space
 from logitkit.plots.variables import Variable
 
@@ -17,131 +16,120 @@ if TYPE_CHECKING:
 
 _POINTS = 200
 _FEWEST = 5  # rows in a group, so that a point never gives a row away
-_Z = NormalDist().inv_cdf(0.975)
+_MOST_CURVES = len(style.COLORS)
 
 
-def draw(space: Space, name: Any, covariance: np.ndarray | None, ax: "Axes | None") -> "Axes":
-    (x,) = space.choose(name)
+class _Curve(NamedTuple):
+    """The model's probability on the grid, and the rates observed in groups of rows at `places`."""
+
+    label: str
+    p: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    places: np.ndarray
+    rates: np.ndarray
+
+
+def draw(space: Space, name: Any, by_name: Any, covariance: np.ndarray | None, ax: "Axes | None") -> "Axes":
     classes = space.model.classes
-    binary = len(classes) == 2
+    x, *by = space.choose(name) if by_name is None else space.choose(name, by_name)
     grid = np.arange(len(x.levels), dtype=float) if x.levels else x.grid(_POINTS)
-    p, low, high = _curves(space, x, grid, covariance)
-    places, rates, fitted = _observed(space, x)
-    if x.levels and binary:
-        places = places + 0.15  # beside the model's point, not on it
+    drawn = _by_value(space, x, by[0], grid, covariance) if by else _by_class(space, x, grid, covariance)
+    alone = len(classes) == 2 and not by
     ax = style.axes(ax, (6.8, 4.8))
-    handles: list[Any] = []
-    for i in range(p.shape[1]):
-        shift = 0.5 * ((i + 0.5) / p.shape[1] - 0.5) if x.levels else 0.0
-        if x.levels:
-            (curve,) = ax.plot(grid + shift, p[:, i], linestyle="", **style.marker(i))
-            band: Any = ax.vlines(grid + shift, low[:, i], high[:, i], color=style.color(i))
-        else:
-            (curve,) = ax.plot(grid, p[:, i], **style.line(i))
-            band = ax.fill_between(grid, low[:, i], high[:, i], color=style.color(i), alpha=0.18, linewidth=0)
-        look = style.marker(i) | ({"color": style.INK} if binary else {})
-        (dots,) = ax.plot(places + shift, rates[:, i], linestyle="", markersize=5.5, fillstyle="none", **look)
-        handles.append(curve if binary else (curve, dots))
-    notes, has_band = [space.note(x)], bool(np.isfinite(low).any())
-    if binary:
-        entries = {"Model": curve, "95% confidence": band if has_band else None}
-        entries["Observed rate"] = dots if len(places) else None
-        if len(space.names) > 1 and len(places):
+    artists = [_plot(ax, x, grid, curve, i, len(drawn), alone) for i, curve in enumerate(drawn)]
+    p, low, high, rates = (
+        np.concatenate([getattr(c, key) for c in drawn]) for key in ("p", "low", "high", "rates")
+    )
+    notes, has_band = [space.note(x, *by)], bool(np.isfinite(low).any())
+    if alone:
+        line, band, dots = artists[0]
+        entries = {"Model": line, "95% confidence": has_band and band, "Observed rate": len(rates) and dots}
+        if len(space.names) > 1 and len(rates):
             # The groups differ in the other variables too, so these, not the curve, should match the rates.
-            entries["Model, on the same rows"] = ax.plot(places, fitted[:, 0], "+", color=style.color(1))[0]
-        labels = [label for label, handle in entries.items() if handle]
-        handles = [entries[label] for label in labels]
+            _, fitted = _group_means(space, x, expit(space.fitted()))
+            entries["Model, on the same rows"] = ax.plot(dots.get_xdata(), fitted, "+", c=style.color(1))[0]
     else:
-        labels = [spell(label) for label in classes]
-        notes.append("Hollow points are observed rates" + ("; 95% confidence is shown." if has_band else "."))
+        entries = {curve.label: (line, dots) for curve, (line, _, dots) in zip(drawn, artists, strict=True)}
+        notes += [
+            "Hollow points are observed rates." * bool(len(rates)),
+            "95% confidence is shown." * has_band,
+        ]
     if covariance is not None and (np.isnan(low) & ~np.isnan(p)).any():
         notes.append("No interval where an estimate is infinite.")
-    top = float(np.nanmax([*p.ravel(), *high.ravel(), *rates.ravel(), 1e-12]))
+    top = float(np.nanmax([*p, *high, *rates, 1e-12]))
     top = 1.0 if top > 0.3 else 1.15 * top  # a rare event would be a flat line along the floor
     ax.set_ylim(-0.03 * top, 1.03 * top)
     if x.levels:
         ax.set_xlim(x.span)
     x.mark(ax.xaxis)
-    subject = f"P({space.event()})" if binary else f"Probability of each {space.model.outcome}"
+    subject = f"P({space.event()})" if len(classes) == 2 else f"Probability of each {space.model.outcome}"
     style.label(ax, f"{subject} by {x.name}", x.name, "Probability", " ".join(filter(None, notes)))
-    style.legend_beside(ax, handles, labels)
+    entries = {label: handle for label, handle in entries.items() if handle}
+    style.legend_beside(ax, list(entries.values()), list(entries))
     return ax
 
 
-def _curves(space: Space, x: Variable, grid: np.ndarray, covariance: np.ndarray | None) -> list[np.ndarray]:
-    """The probability and the ends of its interval, with a column for the event or for each class."""
-    z = space.scores({x.name: grid})
-    if z.ndim == 1:
-        logits, slopes = z[:, None], np.ones((len(z), 1, 1))
+def _plot(ax: Any, x: Variable, grid: np.ndarray, curve: _Curve, i: int, count: int, alone: bool) -> Any:
+    """Draw the i-th curve of `count`. Gives its line, its band and its observed points."""
+    places = curve.places
+    if x.levels:
+        shift = 0.5 * ((i + 0.5) / count - 0.5)
+        places = places + (0.15 if alone else shift)  # alone, there is room beside the model's point
+        (line,) = ax.plot(grid + shift, curve.p, linestyle="", **style.marker(i))
+        band = ax.vlines(grid + shift, curve.low, curve.high, color=style.color(i))
     else:
-        # A class's log-odds are its score less the log-sum-exp of its rivals'.
-        own = np.eye(z.shape[1], dtype=bool)
-        rivals = np.where(own, -np.inf, np.nan_to_num(z)[:, None, :])
-        pooled = np.logaddexp.reduce(rivals, axis=-1)
-        logits, slopes = z - pooled, own - np.exp(rivals - pooled[..., None])
-    margin = np.full(logits.shape, np.nan)
-    coef, thresholds = space.model.coef, space.model.thresholds
-    if covariance is not None and thresholds is not None:
-        slopes, covariance, coef = _by_cut(logits, covariance, coef, thresholds)
-    if covariance is not None:
-        for start in range(0, len(grid), _POINTS):
-            part = slice(start, start + _POINTS)
-            rows = space.design_rows({x.name: grid[part]})
-            margin[part] = _Z * _errors(rows, slopes[part], covariance, coef)
-    return [0.5 + 0.5 * np.tanh(0.5 * ends) for ends in (logits, logits - margin, logits + margin)]
+        (line,) = ax.plot(grid, curve.p, **style.line(i))
+        band = ax.fill_between(grid, curve.low, curve.high, color=style.color(i), alpha=0.18, linewidth=0)
+    look = style.marker(i) | ({"color": style.INK} if alone else {})
+    (dots,) = ax.plot(places, curve.rates, linestyle="", markersize=5.5, fillstyle="none", **look)
+    return line, band, dots
 
 
-def _by_cut(
-    logits: np.ndarray, covariance: np.ndarray, coef: np.ndarray, thresholds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """An ordinal model as one linear predictor for each cut, with the slopes of `logits` in those."""
-    cuts, size = len(thresholds), len(coef)
-    places = np.column_stack([size + np.arange(cuts), np.tile(np.arange(1, size), (cuts, 1))]).ravel()
-    signs = np.where(places < size, -1.0, 1.0)
-    slopes = np.ones((len(logits), 1, 1))
-    if cuts > 1:
-        p = 0.5 + 0.5 * np.tanh(0.5 * logits)
-        under = p.cumsum(axis=1)[:, None, :-1]
-        bounds = np.eye(cuts + 1, cuts) - np.eye(cuts + 1, cuts, -1)
-        slopes = bounds * under * (1 - under) / np.maximum(p * (1 - p), 1e-12)[..., None]
-    by_cut = (signs * np.append(coef, thresholds)[places]).reshape(cuts, size).T
-    return slopes, covariance[np.ix_(places, places)] * np.outer(signs, signs), by_cut
+def _by_class(space: Space, x: Variable, grid: np.ndarray, covariance: np.ndarray | None) -> list[_Curve]:
+    """One curve for the event, or one for each of several classes."""
+    classes, (p, low, high) = space.model.classes, curves(space, {x.name: grid}, covariance)
+    shown = [1] if len(classes) == 2 else range(len(classes))
+    places, *rates = _group_means(space, x, *(space.rows.y == k for k in shown))
+    return [
+        _Curve(spell(classes[k]), p[:, i], low[:, i], high[:, i], places, rates[i])
+        for i, k in enumerate(shown)
+    ]
 
 
-def _errors(rows: np.ndarray, slopes: np.ndarray, covariance: np.ndarray, coef: np.ndarray) -> np.ndarray:
-    """Standard errors of the log-odds by the delta method; NaN at rows that use an infinite estimate."""
-    size, classes = rows.shape[1], slopes.shape[2]
-    blocks = covariance.reshape(classes, size, classes, size)
-    variance = np.zeros(slopes.shape[:2])
-    for a, b in product(range(classes), repeat=2):
-        between = ((rows @ np.nan_to_num(blocks[a, :, b])) * rows).sum(axis=1)
-        variance += slopes[..., a] * slopes[..., b] * between[:, None]
-    # An aliased coefficient has no variance either, but is held at zero.
-    infinite = (np.isnan(covariance.diagonal()) & (coef.T.ravel() != 0)).reshape(classes, size).any(axis=0)
-    variance[rows[:, infinite].any(axis=1)] = np.nan
-    return np.sqrt(np.where(variance > 0, variance, np.nan))
+def _by_value(
+    space: Space, x: Variable, by: Variable, grid: np.ndarray, covariance: np.ndarray | None
+) -> list[_Curve]:
+    """A curve for each level of `by`, or for a low, a middle and a high value."""
+    if len(space.model.classes) > 2:
+        raise OptionError("`by` needs two classes, since with more each class has a curve. Leave it out.")
+    if by.levels and len(by.levels) > _MOST_CURVES:
+        raise OptionError(
+            f"`by` draws up to {_MOST_CURVES} curves, but {by.name!r} has {len(by.levels):,} levels. "
+            f"Put it on the axis: sigmoid({by.name!r}, by={x.name!r})."
+        )
+    values = (
+        np.arange(len(by.levels))
+        if by.levels
+        else np.unique(by.quantiles([0.1, 0.5, 0.9], space.rows.weights))
+    )
+    drawn = []
+    for value in values.tolist():
+        at = {x.name: grid, by.name: np.full(len(grid), value)}
+        p, low, high = (numbers[:, 0] for numbers in curves(space, at, covariance))
+        places, rates = _group_means(space, x, space.rows.y == 1, among=by.values == value)
+        drawn.append(_Curve(f"{by.name} = {by.spell(value)}", p, low, high, places, rates))
+    return drawn
 
 
-def _observed(space: Space, x: Variable) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For groups of rows with like values: the mean value, the observed rates and the mean predictions."""
-    rows, classes = space.rows, len(space.model.classes)
-    low, high = x.span
-    weights = ((x.values >= low) & (x.values <= high)) * (1.0 if rows.weights is None else rows.weights)
+def _group_means(space: Space, x: Variable, *columns: np.ndarray, among: Any = True) -> list[np.ndarray]:
+    """The weighted means of `x`, and of each column, in groups of rows with like values of `x`."""
+    (low, high), weights = x.span, space.rows.weights
+    weights = (among & (x.values >= low) & (x.values <= high)) * (1.0 if weights is None else weights)
     groups = x.values.astype(np.intp) if x.levels else _groups(space, x)
     totals, members = np.bincount(groups, weights), np.bincount(groups, weights > 0)
     kept = (members > 1) & (np.maximum(totals, members) >= _FEWEST)
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(groups, weights * values)[kept] / totals[kept]
-
-    rates = np.column_stack([mean(rows.y == k) for k in range(classes == 2, classes)])
-    if classes > 2 or len(space.names) == 1:
-        return mean(x.values), rates, rates[:, :0]
-    return (
-        mean(x.values),
-        rates,
-        mean(probabilities(space.model.link(rows.predictor(space.model.coef))))[:, None],
-    )
+    return [np.bincount(groups, weights * values)[kept] / totals[kept] for values in (x.values, *columns)]
 
 
 def _groups(space: Space, x: Variable) -> np.ndarray:

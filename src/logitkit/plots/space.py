@@ -38,7 +38,19 @@ class Training(Protocol):
     def frame(self) -> Frame | None: ...
 
 
+def moments(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's weighted mean and standard deviation, the intercept's first."""
+    sums, squares = np.zeros((2, rows.X.shape[1] + 1))
+    for block in rows.blocks:
+        weights = np.ones(len(block)) if block.weights is None else block.weights
+        block.X.add_transposed(weights, sums, weights, squares)
+    means = sums / sums[0]
+    return means, np.sqrt((squares / sums[0] - means**2).clip(0))
+
+
 class Space(ABC):
+    """A model and its training rows, seen by variable. An array's variables are its columns."""
+
     def __init__(self, model: Model, rows: Rows, names: list[str]) -> None:
         self.model, self.rows, self.names = model, rows, names
         self._variables: dict[str, Variable] = {}
@@ -75,6 +87,10 @@ class Space(ABC):
         rows = np.arange(len(self.rows)) if weights is None else np.flatnonzero(weights)
         return np.random.default_rng(0).choice(rows, min(len(rows), _SAMPLE), replace=False)
 
+    def fitted(self) -> np.ndarray:
+        """The scores of the training rows."""
+        return self.model.link(self.rows.predictor(self.model.coef))
+
     def variable(self, name: Any) -> Variable:
         if isinstance(name, Integral) and 0 <= int(name) < len(self.names):
             name = str(name) if str(name) in self.names else self.names[int(name)]
@@ -89,7 +105,7 @@ class Space(ABC):
         """The variables named. For each None, the most telling of the kind that draws best."""
         named = [self.variable(name) for name in wanted if name is not None]
         if len(set(named)) < len(named):
-            raise OptionError(f"`x` and `y` are both {named[0].name!r}. Choose two different variables.")
+            raise OptionError(f"The variables are both {named[0].name!r}. Choose two different ones.")
         if len(self.names) < len(wanted):
             instead = "Use sigmoid() for one." if self.names else "Add one to the formula."
             count = "two variables" if len(wanted) > 1 else "a variable"
@@ -116,7 +132,7 @@ class Space(ABC):
 
     def _sway(self, variable: Variable) -> float:
         """How far the scores move over the variable's usual values."""
-        usual = np.quantile(variable.values[self.sample], np.linspace(0.02, 0.98, 25), method="nearest")
+        usual = variable.quantiles(np.linspace(0.02, 0.98, 25))
         z = self.scores({variable.name: usual.astype(float)}).reshape(len(usual), -1)
         return float(np.nan_to_num(z - z[len(z) // 2]).std(axis=0).sum())
 
@@ -143,13 +159,9 @@ def _held_at(kind: str, names: list[str], values: list[str]) -> str:
 class _Array(Space):
     """Linear in each column, so no grid need be as wide as the data."""
 
-    @cached_property
-    def _means(self) -> np.ndarray:
-        sums = np.zeros(len(self.names) + 1)
-        for block in self.rows.blocks:
-            weights = np.ones(len(block)) if block.weights is None else block.weights
-            block.X.add_transposed(weights, sums)
-        return sums / sums[0]
+    def __init__(self, model: Model, rows: Rows, names: list[str]) -> None:
+        super().__init__(model, rows, names)
+        self._means, self._spreads = moments(rows)
 
     def scores(self, at: Positions) -> np.ndarray:
         places, coef = self._places(at), self.model.coef
@@ -163,12 +175,8 @@ class _Array(Space):
         return rows
 
     def _candidates(self) -> list[str]:
-        """Reading a column takes a pass over all, so a sample's spread and the coefficients pick a few."""
-        X = self.rows.X.take(np.sort(self.sample[:5_000])).centered(np.zeros(len(self.names)))
-        sums, squares = np.zeros((2, len(self.names) + 1))
-        shares = np.full(X.shape[0], 1 / X.shape[0])
-        X.add_transposed(shares, sums, shares, squares)
-        sway = (squares - sums**2) * np.square(self.model.coef).reshape(len(sums), -1).sum(axis=1)
+        """Reading a column takes a pass over all, so the spreads and the coefficients pick a few."""
+        sway = self._spreads * np.linalg.norm(self.model.coef.reshape(len(self._spreads), -1), axis=1)
         return [self.names[j] for j in np.argsort(-sway[1:], kind="stable")[:4]]
 
     def _places(self, names: Any) -> list[int]:

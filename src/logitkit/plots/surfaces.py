@@ -9,6 +9,7 @@ from logitkit.engine import probabilities
 from logitkit.errors import OptionError
 from logitkit.formula.levels import spell
 from logitkit.plots import style
+from logitkit.plots.bands import expit
 from logitkit.plots.space import Space
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def _numbers(values: Any, count: int, rule: str) -> list[float]:
 
 
 def _binary(ax: Any, xs: np.ndarray, ys: np.ndarray, z: np.ndarray) -> None:
-    p = np.where(np.isnan(z), np.nan, probabilities(z.ravel()).reshape(z.shape))
+    p = expit(z)
     if ax.name == "3d":
         look = {"cmap": "viridis", "vmin": 0, "vmax": 1, "edgecolor": "#FFFFFF30", "linewidth": 0.2}
         ax.plot_surface(xs, ys, p, rstride=1, cstride=1, **look)
@@ -102,9 +103,8 @@ def _multinomial(ax: Any, xs: np.ndarray, ys: np.ndarray, z: np.ndarray, classes
         ax.pcolormesh(xs, ys, colors)
         ax.contour(xs, ys, p, 5, colors=style.INK, linewidths=0.7).clabel(fontsize=8)
     present = np.unique(best).tolist()
-    style.legend_beside(
-        ax, [Patch(color=style.color(k)) for k in present], [spell(classes[k]) for k in present]
-    )
+    patches = [Patch(color=style.color(k)) for k in present]
+    style.legend_beside(ax, patches, [spell(classes[k]) for k in present])
 
 
 def _frame(ax: Any, p: np.ndarray) -> None:

@@ -51,8 +51,15 @@ class Variable:
         """The median, or the code of the commonest level."""
         if self.levels:
             return float(np.bincount(self.values, weights).argmax())
+        return float(self.quantiles([0.5], weights)[0])
+
+    def quantiles(self, shares: Any, weights: np.ndarray | None = None) -> np.ndarray:
+        """Values that rows really hold."""
         weights = None if weights is None else weights[self.sample]
-        return float(np.quantile(self.values[self.sample], 0.5, weights=weights, method="inverted_cdf"))
+        found: np.ndarray = np.quantile(
+            self.values[self.sample], shares, weights=weights, method="inverted_cdf"
+        )
+        return found
 
     def column(self, positions: np.ndarray) -> Column:
         """The values at these positions on its axis."""

@@ -19,9 +19,8 @@ def svg(draw: Callable[..., Any], width: float = 4.8, height: float = 3.9) -> Ma
 
     out = io.StringIO()
     with _settings_lock, style.context(["default", _SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing|Matplotlib currently does not"
-        )  # browsers have fonts
+        # The browser draws the text, so it does not matter which glyphs Matplotlib lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
         figure = Figure(figsize=(width, height), layout="constrained")
         draw(ax=figure.add_subplot())
         figure.savefig(out, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))

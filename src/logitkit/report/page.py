@@ -4,17 +4,18 @@ import base64
 import hashlib
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from logitkit.formula.levels import spell
 from logitkit.inference import Evaluation, wording
 from logitkit.inference.overview import Overview
 from logitkit.plots import Plots
+from logitkit.plots.evaluation import calibration, precision_recall, roc, threshold
 from logitkit.report.figures import svg
 
 MAX_RATIOS = 25  # in the plot of odds ratios
@@ -22,7 +23,7 @@ _HEADINGS = {"conf_low": "95% low", "conf_high": "95% high", "p_value": "p-value
 
 
 def fragment(overview: Overview) -> str:
-    return _templates().get_template("notebook.html").render(fit=overview)
+    return _template("notebook.html").render(fit=overview)
 
 
 def page(
@@ -42,27 +43,21 @@ def page(
             "costs": evaluation.costs,
             "start": round(evaluation.threshold * (len(grid) - 1)) / (len(grid) - 1),
         }
-    plot = plots(evaluate=lambda data, costs: evaluation)
     classes = evaluation.classes if evaluation else (0, 1)
-    figures = _figures(plot, plots(evaluate=lambda data, costs: coarse), evaluation) if evaluation else []
     script = files(__package__).joinpath("templates/slider.js").read_text("utf-8")
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            fit=overview,
-            evaluation=coarse,
-            labels=[spell(label) for label in classes],
-            words=wording,
-            odds=_odds(plot, overview, classes),
-            figures=figures,
-            tables=tables,
-            headings=_HEADINGS,
-            interactions=interactions,
-            slider=slider,
-            script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        )
+    return _template("page.html").render(
+        fit=overview,
+        evaluation=coarse,
+        labels=[spell(label) for label in classes],
+        words=wording,
+        odds=_odds(plots(evaluate=None), overview, classes),
+        figures=_figures(evaluation, coarse) if evaluation and coarse else [],
+        tables=tables,
+        headings=_HEADINGS,
+        interactions=interactions,
+        slider=slider,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
@@ -92,22 +87,27 @@ def _odds(plot: Plots, overview: Overview, classes: tuple[Any, ...]) -> dict[str
     return {name: svg(draw, width, height) for name, width in widths.items()}
 
 
-def _figures(plot: Plots, on_grid: Plots, evaluation: Evaluation) -> list[tuple[Any, str]]:
+def _figures(evaluation: Evaluation, on_grid: Evaluation) -> list[tuple[Any, str]]:
+    """Each picture and its caption. Costs are drawn on the grid, or their steps would mark single rows."""
     if len(evaluation.classes) > wording.MAX_CLASSES or math.isnan(evaluation.auc):
         return []
-    captions: dict[Callable[..., Any], str] = {
-        plot.roc: "The nearer a curve comes to the top left corner, the better the model ranks the rows.",
-        plot.calibration: "Points on the diagonal mean that probabilities come true as often as they claim.",
+    captions = {
+        roc: "The nearer a curve comes to the top left corner, the better the model ranks the rows.",
+        calibration: "Points on the diagonal mean that probabilities come true as often as they claim.",
     }
     if len(evaluation.classes) == 2:
-        captions[plot.precision_recall] = "Finding more of the events (recall) brings more false alarms."
-        captions[on_grid.threshold] = "The lowest point is the threshold whose mistakes cost least."
-    return [(svg(draw), caption) for draw, caption in captions.items()]
+        captions[precision_recall] = "Finding more of the events (recall) brings more false alarms."
+        captions[threshold] = "The lowest point is the threshold whose mistakes cost least."
+    return [
+        (svg(partial(draw, on_grid if draw is threshold else evaluation)), caption)
+        for draw, caption in captions.items()
+    ]
 
 
 @cache
-def _templates() -> Environment:
-    loader = PackageLoader("logitkit.report")
-    return Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+def _template(name: str) -> Template:
+    layout: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True}
+    templates = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, **layout
     )
+    return templates.get_template(name)

@@ -53,12 +53,10 @@ def sgd(
         batch_size: How many rows make one update.
         decay: After t epochs the rate is `rate / (1 + decay * t)`. At a fixed rate the noise never settles.
     """
-    settings = (
-        options.count("batch_size", batch_size, 1),
-        options.amount("decay", decay),
-        options.count("seed", seed, 0),
-    )
+    batch_size, seed = options.count("batch_size", batch_size, 1), options.count("seed", seed, 0)
+    decay = options.amount("decay", decay)
     J = Cost(X, y, penalty, standardize, event)
     rows = by_rows(J.rows.X)
     stored = rows if isinstance(rows, np.ndarray) else (rows.indptr, rows.indices, rows.data)
-    return record_rates(Method.STOCHASTIC, J, partial(_descend, J, stored, *settings), rate, steps, tol)
+    run = partial(_descend, J, stored, batch_size, decay, seed)
+    return record_rates(Method.STOCHASTIC, J, run, rate, steps, tol)

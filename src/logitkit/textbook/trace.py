@@ -51,10 +51,8 @@ class Trace:
     @cached_property
     def model(self) -> Model:
         """The model that the last step reached."""
-        problem = self._cost.problem
-        return Model(
-            problem.outcome, problem.classes, self.thetas[-1].copy(), problem.design, problem.formula
-        )
+        problem, coef = self._cost.problem, self.thetas[-1].copy()
+        return Model(problem.outcome, problem.classes, coef, problem.design, problem.formula)
 
     @cached_property
     def verdict(self) -> Verdict:
