@@ -7,7 +7,7 @@ from typing import Any
 import numba
 from numba.core import event
 
-from logitkit.kernels.notice import say_compiling
+from logitkit.kernels import notice
 
 # Sums may be regrouped so that they vectorise, but NaN and infinity keep their meaning:
 # a non-finite gradient is how bad input is found without a pass of its own.
@@ -20,7 +20,7 @@ class _CacheMisses(event.Listener):
     def on_start(self, event: Any) -> None:
         if str(event.data["dispatcher"].py_func.__module__).startswith("logitkit."):
             with suppress(OSError, ValueError):  # standard error is closed
-                say_compiling()
+                notice.say_compiling()
 
     def on_end(self, event: Any) -> None:
         pass
@@ -32,8 +32,10 @@ event.register("numba:compile", _CacheMisses())
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, release the GIL, and keep the result on disk where there is room."""
     compiled = numba.njit(nogil=True, fastmath=_REGROUP, error_model="numpy", no_cfunc_wrapper=True)(function)
-    with suppress(RuntimeError):  # no folder is writable
+    try:
         compiled.enable_caching()
+    except RuntimeError:  # no folder is writable
+        notice.kept = False
     return compiled
 
 
