@@ -135,7 +135,7 @@ def _pandas_numbers(frame: Any) -> Any:
     """A frame of plain numbers as one array, unless that would be a large copy."""
     import pandas as pd
 
-    kinds = set(frame.dtypes.tolist())
+    kinds = frame.dtypes.tolist()  # not a set: hashing a categorical type reads all its levels
     if all(isinstance(kind, pd.SparseDtype) for kind in kinds):
         return frame.sparse.to_coo() if all(kind.fill_value == 0 for kind in kinds) else frame
     if not all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds):
