@@ -23,7 +23,12 @@ EDGES = [0, 5, 5, 4000, 4100, 9000, 12_000]
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with LocalCluster(**options) as cluster, Client(cluster) as client:
         yield client
 
@@ -99,6 +104,24 @@ def test_prediction_and_evaluation(far, data):
     )
     with pytest.raises(lk.OptionError, match="anova needs the rows in memory"):
         fit.anova()
+
+
+def test_compare_is_refused_since_nesting_is_judged_from_the_rows(data):
+    frame = dd.from_pandas(data, npartitions=2)
+    with pytest.raises(lk.OptionError, match="compare needs the rows in memory"):
+        lk.compare(lk.fit("y ~ 1", frame[frame["w"] > 0]), lk.fit("y ~ a", frame))
+
+
+def test_parts_choose_their_rows_as_a_whole_table_does(data):
+    data = data.sample(frac=1, random_state=0, ignore_index=True).astype({"w": float, "id": str})
+    data.loc[:3999, "w"] = 0  # a whole partition
+    data.loc[5000:5004, "y"], data.loc[6000:6002, "id"], data.loc[7000, "w"] = " ", "", np.nan
+    options = {"weights": "w", "cluster": "id", "offset": "c"}
+    far, near = (lk.fit("y ~ b + g", rows, **options) for rows in (dd.from_pandas(data, npartitions=3), data))
+    assert str(far) == str(near)
+    data.loc[9000, "w"] = -1
+    with pytest.raises(lk.DataError, match="'w' cannot be negative, but row 1000 of partition 2 holds -1"):
+        lk.fit("y ~ b + g", dd.from_pandas(data, npartitions=3), **options)
 
 
 def test_dasks_local_scheduler(data):

@@ -265,8 +265,6 @@ def test_questions(d, y, options):
     assert_allclose(lk.compare(lk.fit(f"{y} ~ g", d, **options), clustered).statistic, square)
     with pytest.raises(ValueError, match="differ in"):
         lk.compare(lk.fit(f"{y} ~ x", d), big)
-    with pytest.raises(ValueError, match="binary and multinomial"):
-        big.effects()
 
 
 @pytest.mark.filterwarnings("ignore::logitkit.SeparationWarning")
@@ -283,3 +281,107 @@ def test_every_column_constant_within_strata(d):
         fit = lk.fit("case ~ age", d.assign(age=d.set + 20), strata="set")
     assert fit.table().estimate.isna().all()
     assert_allclose(fit.stats.deviance, fit.stats.null_deviance)
+
+
+def class_probabilities(theta, X, offset=0.0):
+    z, edges = X @ theta[: X.shape[1]] + offset, np.r_[-np.inf, theta[X.shape[1] :], np.inf]
+    return np.diff(expit(edges - z[:, None]))
+
+
+def jacobian(function, theta, step=1e-4):
+    steps = step * np.eye(len(theta))
+    return np.array([(function(theta + h) - function(theta - h)) / (2 * step) for h in steps]).T
+
+
+@pytest.mark.parametrize("errors", [{}, {"cluster": "set"}])
+def test_ordinal_effects_follow_finite_differences_and_the_delta_method(d, errors):
+    d["o"] = d.u / 3
+    fit = lk.fit("grade ~ u + x * g", d, order=[0, 1, 2, 3], weights="w", offset="o", **errors)
+
+    def mean(theta, **changes):
+        e = d.assign(**changes)
+        X = np.column_stack([e.u, e.x, e.g == "b", e.g == "c", e.x * (e.g == "b"), e.x * (e.g == "c")])
+        return np.average(class_probabilities(theta, X, d.o.to_numpy()), 0, d.w)
+
+    def effects(theta):
+        slopes = [(mean(theta, **{v: d[v] + 1e-4}) - mean(theta, **{v: d[v] - 1e-4})) / 2e-4 for v in "ux"]
+        return np.array([*slopes, *(mean(theta, g=g) - mean(theta, g="a") for g in "bc")]).T.ravel()
+
+    theta, table = fit.table().estimate.to_numpy(), fit.effects()
+    gradient, covariance = jacobian(effects, theta), fit._solution.covariance[1:, 1:]
+    assert list(table.index) == [(k, term) for k in range(4) for term in ("u", "x", "g[T.b]", "g[T.c]")]
+    assert_allclose(table.estimate, effects(theta), rtol=1e-6)
+    assert_allclose(table.std_error, np.sqrt(np.diag(gradient @ covariance @ gradient.T)), rtol=1e-5)
+
+
+def test_ordinal_effects_ignore_a_shift_storage_and_an_aliased_column(d):
+    X, order = d[["x", "u"]].to_numpy(), {"order": [0, 1, 2, 3]}
+    plain = lk.fit(X, d.grade, **order).effects()
+    for other in (X + 1e8, sparse.csr_array(X)):
+        assert_allclose(lk.fit(other, d.grade, **order).effects(), plain, rtol=1e-4)
+    with pytest.warns(lk.CollinearityWarning):
+        table = lk.fit(X[:, [0, 1, 0]], d.grade, **order).effects()
+    assert_allclose(table.dropna(), plain, rtol=1e-6)
+
+
+def test_an_ordinal_fit_of_two_classes_has_the_binary_effects_and_diagnostics(d):
+    ordinal, binary = (lk.fit("case ~ x * g", d, weights="w", order=order) for order in ([0, 1], None))
+    pd.testing.assert_frame_equal(ordinal.effects(), binary.effects(), rtol=1e-6)
+    assert_allclose(ordinal.diagnostics().iloc[:, 2:], binary.diagnostics().iloc[:, 2:], rtol=1e-6)
+
+
+def test_ordinal_effects_and_diagnostics_under_separation(d):
+    d.loc[d.index[d.grade == 0][:5], "g"] = "z"
+    with pytest.warns(lk.SeparationWarning):
+        fit = lk.fit("grade ~ x + g", d, order=[0, 1, 2, 3])
+    rest, table = lk.fit("grade ~ x + g", d[d.g != "z"], order=[0, 1, 2, 3]), fit.effects()
+    slope, level = (table.xs(term, level="term") for term in ("x", "g[T.z]"))
+    assert_allclose(
+        slope.iloc[:, :2], rest.effects().xs("x", level="term").iloc[:, :2] * 235 / 240, rtol=1e-6
+    )
+    assert_allclose(level.estimate, [1, 0, 0, 0] - fit.predict(d.assign(g="a")).mean(axis=0), rtol=1e-6)
+    assert level.std_error.isna().all()
+    by_rank = [1, 1, 1, 1, 1, 6 / 7]  # the infinite estimate counts in the divisor of the last column
+    assert_allclose(fit.diagnostics()[d.g != "z"], rest.diagnostics() * by_rank, rtol=1e-5)
+
+
+def test_ordinal_diagnostics_follow_each_rows_own_derivatives(d):
+    fit = lk.fit("grade ~ x + u", d, order=[0, 1, 2, 3], weights="w")
+    theta, table = fit.table().estimate.to_numpy(), fit.diagnostics()
+    X, y, w = d[["x", "u"]].to_numpy(), d.grade.to_numpy(), d.w.to_numpy()
+
+    def gradients(theta):
+        return jacobian(lambda t: w * ordinal_losses(t, X, y), theta)
+
+    hessians = jacobian(lambda t: gradients(t).T, theta)
+    whole, p = hessians.sum(axis=0), class_probabilities(theta, X)
+    steps = np.linalg.solve(whole - hessians, gradients(theta)[..., None])[..., 0]
+    lower_less_higher = (p * np.sign(y[:, None] - np.arange(4))).sum(axis=1)
+    assert_allclose(table.fitted, p[np.arange(240), y])
+    assert_allclose((table.deviance_residual**2).sum(), fit.stats.deviance)
+    assert_allclose(np.sign(table.pearson_residual), np.sign(lower_less_higher))
+    assert_allclose(table.leverage, np.einsum("iab,ba->i", hessians, np.linalg.inv(whole)), rtol=1e-4)
+    assert_allclose(table.cooks_distance, np.einsum("ia,ab,ib->i", steps, whole, steps) / 5, rtol=1e-4)
+
+
+def test_conditional_diagnostics_follow_the_enumerated_likelihood(d):
+    d.loc[:49, "set"] = 100 + np.arange(50) // 2  # strata of many sizes, some with one outcome only
+    d = d[d.set != 3].reset_index(drop=True)
+    fit = lk.fit("case ~ x + u", d, strata="set")
+    b, table = fit.table().estimate.to_numpy(), fit.diagnostics()
+    X, y, strata = d[["x", "u"]].to_numpy(), d.case.to_numpy(), d.set.to_numpy()
+    fitted = np.zeros(len(d))
+    for rows in d.groupby("set").indices.values():
+        choices = [list(chosen) for chosen in combinations(rows, y[rows].sum())]
+        odds = np.exp([(X[chosen] @ b).sum() for chosen in choices])
+        for chosen, share in zip(choices, odds / odds.sum(), strict=True):
+            fitted[chosen] += share
+    scores = jacobian(lambda b: stratum_losses(b, X, y, strata), b)
+    distances = np.einsum("sa,ab,sb->s", scores, fit._solution.covariance[1:, 1:], scores) / 2
+    assert_allclose(table.fitted, fitted, atol=1e-12)
+    assert_allclose(
+        table.pearson_residual * np.sqrt(table.fitted * (1 - table.fitted)), y - fitted, atol=1e-9
+    )
+    assert_allclose(table.cooks_distance, distances[np.unique(strata, return_inverse=True)[1]], atol=1e-8)
+    with pytest.raises(lk.OptionError, match="no probabilities"):
+        fit.effects()

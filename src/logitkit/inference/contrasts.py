@@ -12,7 +12,7 @@ from logitkit.formula import Design, Frame
 from logitkit.formula.frame import missing, not_finite
 from logitkit.formula.levels import listing
 from logitkit.inference.estimates import Estimates
-from logitkit.inference.terms import part_with, readers
+from logitkit.inference.terms import Uses
 from logitkit.tables import Factor, as_table
 
 
@@ -46,7 +46,8 @@ def difference(
             raise OptionError(f"{name!r} needs one number or level, not {value!r}.")
     if odd := [name for name in (*first, *second) if name not in first or name not in second or name in at]:
         raise OptionError(f"Give {odd[0]!r} either in both settings, or in `at` alone.")
-    part, places = part_with(design, readers(design, [key for key in first if first[key] != second[key]]))
+    uses = Uses(design)
+    part, places = uses.part_with(uses.readers(key for key in first if first[key] != second[key]))
     if absent := [name for name in part.columns() if name not in first and name not in at]:
         raise OptionError(
             f"This contrast depends on {listing(absent)}, through an interaction. "

@@ -1,12 +1,13 @@
 """A fit's coefficients as inference needs them: for centred columns, with what the rows leave open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
 
 from logitkit.engine import Solution, linear_predictor
+from logitkit.engine.paired.peak import PairedPeak
 from logitkit.matrix import Matrix
 
 _LEVEL = 1e-7  # of a direction's size: less is rounding
@@ -88,6 +89,49 @@ class Estimates:
         probe = None if self.probe is None else moved(self.probe)
         floor = None if self.floor is None else moved(moved(self.floor).T)
         return Estimates(moved(self.coef), center, covariance, probe, self.scale, floor)
+
+
+class OrdinalEstimates(Estimates):
+    """A column of coefficients for being over each cut: its own intercept, and the slopes that all share.
+
+    The covariance follows the intercepts, and then the slopes once.
+    """
+
+    @classmethod
+    def of(cls, solution: Solution, dropped: np.ndarray, intercept: bool = False) -> "OrdinalEstimates":
+        peak, slopes = solution.peak, Estimates.of(solution, dropped, False)
+        assert isinstance(peak, PairedPeak) and solution.covariance is not None
+        cuts, width = len(solution.coef) - len(slopes.coef), len(slopes.center)
+        each = [replace(peak, reported=_signed(peak)[[j, *range(cuts, cuts + width)]]) for j in range(cuts)]
+        coef, probe = np.column_stack([one.coef for one in each]), None
+        if slopes.probe is not None:
+            probe = np.column_stack([one.open_direction(np.append(True, dropped[1:])) for one in each])
+        covariance = cls.centered(peak, solution.covariance)
+        floor = None if slopes.floor is None else _COLLAPSED * peak.data.unit * cls.centered(peak)
+        return cls(coef, slopes.center, covariance, probe, slopes.scale, floor)
+
+    @staticmethod
+    def centered(peak: PairedPeak, reported: np.ndarray | None = None) -> np.ndarray:
+        """What `peak.centered` gives, with the intercepts too."""
+        found = (origin for shown, origin in peak._origins if shown is reported)
+        free = _signed(peak)[:, peak.summit.objective.free]
+        return free @ (peak._inverse if reported is None else next(found)) @ free.T
+
+    def variance(self, gradient: np.ndarray) -> float:
+        return super().variance(np.append(gradient[0], gradient[1:].sum(axis=1)))
+
+    def exclusions(self, peak: PairedPeak, X: Matrix) -> np.ndarray:
+        """For each row and cut, the huge offset that puts it on the side that separation does, or zero."""
+        cuts, theta = self.coef.shape[1], peak.summit.theta
+        push = np.append(0.0, theta[cuts:] - self.coef[1:, 0])
+        moves = linear_predictor(X.centered(self.center), push)[:, None] - theta[:cuts] - self.coef[0]
+        return np.where(np.abs(moves) > 1e-6, np.copysign(1e12, moves), 0.0)
+
+
+def _signed(peak: PairedPeak) -> np.ndarray:
+    """Takes the thresholds and slopes to intercepts and slopes."""
+    width = len(peak.data.center)
+    return np.diag(np.repeat([-1.0, 1.0], [len(peak.summit.theta) - width, width]))
 
 
 class Limits:

@@ -1,5 +1,6 @@
 """Which columns of the matrix belong to which term, and which terms to which column of the data."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -42,16 +43,28 @@ def dropped_columns(terms: Sequence[Group], aliased: np.ndarray) -> np.ndarray:
     return dropped
 
 
-def part_with(design: Design, labels: Iterable[str]) -> tuple[Design, np.ndarray]:
-    """The terms that hold any of these variables, and their rows among the coefficients, after row 0."""
-    wanted = set(labels)
-    terms = [term for term in design.terms if wanted.intersection(term.variables)]
-    variables = {label: design.variables[label] for term in terms for label in term.variables}
-    places = [0, *(j + 1 for term in terms for j in range(term.start, term.stop))]
-    return Design(variables, terms), np.array(places)
+class Uses:
+    """Where a design uses each column of the data, indexed once, since there may be thousands."""
 
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._readers: defaultdict[str, list[str]] = defaultdict(list)
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        for label, variable in design.variables.items():
+            for name in variable.node.columns():
+                self._readers[name].append(label)
+        for position, term in enumerate(design.terms):
+            for label in term.variables:
+                self._holders[label].append(position)
 
-def readers(design: Design, names: Iterable[str]) -> list[str]:
-    """The variables that read any of these columns of the data."""
-    wanted = set(names)
-    return [label for label, v in design.variables.items() if wanted.intersection(v.node.columns())]
+    def readers(self, names: Iterable[str]) -> list[str]:
+        """The variables that read any of these columns of the data, and are in some term."""
+        labels = (label for name in names for label in self._readers[name] if self._holders[label])
+        return list(dict.fromkeys(labels))
+
+    def part_with(self, labels: Iterable[str]) -> tuple[Design, np.ndarray]:
+        """The terms that hold any of these variables, and their rows among the coefficients, after row 0."""
+        terms = [self._design.terms[k] for k in sorted({k for label in labels for k in self._holders[label]})]
+        variables = {label: self._design.variables[label] for term in terms for label in term.variables}
+        places = [0, *(j + 1 for term in terms for j in range(term.start, term.stop))]
+        return Design(variables, terms), np.array(places)

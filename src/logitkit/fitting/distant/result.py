@@ -31,9 +31,7 @@ class DistantFit(Fit):
         self._data, problem = data, self._problem
         if problem.rows.offset is not None:
             bare = narrowed(source, np.empty(0, np.intp))
-            self.__dict__["_null_loss"] = solve(
-                bare, 2, [], intercept=problem.intercept, covariance=True
-            ).loss
+            self._null_loss = solve(bare, 2, [], intercept=problem.intercept, covariance=True).loss
         return self
 
     def evaluate(self, data: Any = None, *args: Any, **options: Any) -> Evaluation:
@@ -45,6 +43,11 @@ class DistantFit(Fit):
         result = self.model.evaluate(self._data.whole() if data is None else data, *args, **options)
         result.training |= data is None
         return result
+
+    def _peak(self, question: str) -> Any:
+        # Whether two fits are nested, and of the same rows, is judged from the rows.
+        refuse_options(compare=question == "compare")
+        return super()._peak(question)
 
     def _estimates(self, interval: str = "wald", level: float = 0.95) -> Any:
         refuse_options(**{"A profile interval": interval == "profile"})

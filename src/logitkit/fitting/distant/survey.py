@@ -98,10 +98,8 @@ class Survey:
         counts: Counter[str] = Counter()
         for label, count in self.labels.items():
             counts[spell(label)] += count
-        scale = max(counts.values()) / 1e4
-        repeats = [
-            max(min(counts[spell(level)], 3), round(counts[spell(level)] / max(scale, 1))) for level in levels
-        ]
+        scale = max(max(counts.values()) / 1e4, 1)
+        repeats = [max(min(count, 3), round(count / scale)) for count in (counts[spell(k)] for k in levels)]
         return tidy_labels(Factor(np.repeat(np.arange(len(levels)), repeats), levels))
 
 

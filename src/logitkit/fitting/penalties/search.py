@@ -39,11 +39,8 @@ class Search:
     def __post_init__(self) -> None:
         rows, classes, used = self.problem.rows, len(self.problem.classes), self.dealt >= 0
         self.count = int(self.dealt.max()) + 1
-        dealt, y, weights = (
-            self.dealt[used],
-            rows.y[used],
-            None if rows.weights is None else rows.weights[used],
-        )
+        dealt, y = self.dealt[used], rows.y[used]
+        weights = None if rows.weights is None else rows.weights[used]
         origin = np.arange(len(y))
         if y.dtype.kind == "f":
             origin, y, weights = split_shares(y, weights)

@@ -1,6 +1,7 @@
 """The table of coefficients: the order of its lines, and its Wald or profile intervals."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -40,14 +41,22 @@ class Layout(NamedTuple):
         estimate[solution.aliased] = np.nan
         return estimate.T.ravel()[self.entries]
 
-    def labels(self) -> "pd.Index":
-        import pandas as pd
 
-        if not self.classes:
-            return pd.Index(self.terms, name="term")
-        codes = np.divmod(np.arange(len(self.entries)), len(self.terms))
-        levels = [self.classes, self.terms]
-        return pd.MultiIndex(levels, codes, names=["class", "term"], verify_integrity=False)
+def labels(classes: Sequence[Any], terms: Sequence[str]) -> "pd.Index":
+    """The index of a table by term, or by class and term."""
+    import pandas as pd
+
+    if not classes:
+        return pd.Index(terms, name="term")
+    codes = np.divmod(np.arange(len(classes) * len(terms)), len(terms) or 1)
+    return pd.MultiIndex([classes, terms], codes, names=["class", "term"], verify_integrity=False)
+
+
+def as_frame(columns: dict[str, np.ndarray], index: "pd.Index") -> "pd.DataFrame":
+    """Of floats. pandas takes one block of them several times faster than it takes a dict."""
+    import pandas as pd
+
+    return pd.DataFrame(np.array([*columns.values()]).T, index, list(columns), copy=False)
 
 
 def usual_interval(problem: Problem) -> str:

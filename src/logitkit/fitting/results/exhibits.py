@@ -34,9 +34,7 @@ def extra_tables(fit: "Fit", problem: Problem) -> Iterator[tuple[str, str, list[
     quick = size <= 100 and len(problem.rows) * size**3 <= _QUICK / (30 if problem.firth else 1)
     for name in _NOTES if quick else ["odds_ratios"] * (size <= MAX_LINES):
         with suppress(OptionError):  # this kind of fit has no such table
-            table = (
-                fit.odds_ratios(usual_interval(problem)) if name == "odds_ratios" else getattr(fit, name)()
-            )
+            table = getattr(fit, name)(*[usual_interval(problem)] if name == "odds_ratios" else [])
             if len(table):
                 test = f" Test: {table.attrs['test']}." if "test" in table.attrs else ""
                 yield TITLES[name], _NOTES[name] + test, _one_label(cells(table), table.index.nlevels)

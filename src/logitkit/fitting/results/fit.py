@@ -13,7 +13,14 @@ from logitkit.engine import Solution, linear_predictor
 from logitkit.errors import OptionError
 from logitkit.fitting.penalties.shrinkage import Shrinkage
 from logitkit.fitting.prepare import Choices, Problem
-from logitkit.fitting.results.coefficients import Layout, check_interval, profiled, usual_interval
+from logitkit.fitting.results.coefficients import (
+    Layout,
+    as_frame,
+    check_interval,
+    labels,
+    profiled,
+    usual_interval,
+)
 from logitkit.fitting.results.exhibits import extra_tables, plotted
 from logitkit.fitting.results.odds import odds_table
 from logitkit.fitting.results.path import PenaltyPath
@@ -118,17 +125,15 @@ class Fit(Questions):
         `interval` is "wald" or "profile"; the latter also gives a Firth fit likelihood-ratio tests.
         An aliased term is NaN and a separated one is infinite. Penalised fits give estimates only.
         """
-        import pandas as pd
-
-        columns, index = self._estimates(interval, level)[2], self._layout.labels()
-        return pd.DataFrame(np.array([*columns.values()]).T, index=index, columns=list(columns), copy=False)
+        classes, terms, columns = self._estimates(interval, level)
+        return as_frame(columns, labels(classes, terms))
 
     def odds_ratios(self, interval: str = "wald", level: float = 0.95) -> "pd.DataFrame":
         """`odds_ratio conf_low conf_high p_value n events` for each term but the intercept.
 
         A factor's levels have counts, and follow a row for its reference. Penalised fits have no intervals.
         """
-        return odds_table(self._problem, self._layout, self.table(interval, level))
+        return odds_table(self._problem, self._layout, self._estimates(interval, level)[2])
 
     def summary(self, interval: str | None = None, level: float = 0.95) -> str:
         """What printing the fit shows. By default a small Firth fit has profile intervals, others Wald's."""
@@ -203,8 +208,8 @@ class Fit(Questions):
         keys = [{"class": c, "term": t} for c in classes for t in terms] or [{"term": t} for t in terms]
         values = zip(*[column.tolist() for column in columns.values()], strict=True)
         return {
-            "formula": self.model.formula,
-            "outcome": self.model.outcome,
+            "formula": self._problem.formula,
+            "outcome": self._problem.outcome,
             "classes": list(self.classes),
             "event": self.classes[1] if len(self.classes) == 2 else None,
             "penalty": self._shrinkage.to_dict() if self._shrinkage else None,

@@ -11,7 +11,7 @@ from logitkit.fitting.penalties.search import Search
 from logitkit.fitting.penalties.shrinkage import kind
 from logitkit.fitting.prepare import Problem
 from logitkit.fitting.progress import progress
-from logitkit.fitting.results.coefficients import Layout
+from logitkit.fitting.results.coefficients import Layout, labels
 from logitkit.inference.plain import aligned
 from logitkit.sources import Memory
 
@@ -52,7 +52,9 @@ class PenaltyPath:
 
         layout = Layout.of(self._problem, baseline=False)
         values = np.array([layout.estimates(solution) for solution in self._solutions]).T
-        return pd.DataFrame(values, layout.labels(), pd.Index(self.penalties, name="penalty"), copy=False)
+        return pd.DataFrame(
+            values, labels(layout.classes, layout.terms), pd.Index(self.penalties, name="penalty"), copy=False
+        )
 
     @cached_property
     def n_nonzero(self) -> np.ndarray:

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from logitkit.engine import Solution, linear_predictor
+from logitkit.engine import Solution
 from logitkit.engine.paired.peak import PairedPeak
 from logitkit.engine.unpenalised.peak import Peak
 from logitkit.errors import OptionError
 from logitkit.fitting.prepare import Problem
+from logitkit.fitting.results.coefficients import as_frame, labels
 from logitkit.fitting.results.hypotheses import Tester
 from logitkit.formula.design import Design, Term, Variable
 from logitkit.formula.levels import spell
 from logitkit.formula.syntax import column
-from logitkit.inference import contrasts, rows, wald
+from logitkit.inference import contrasts, diagnostics, predictions, wald
 from logitkit.inference.collinearity import inflation
-from logitkit.inference.effects import FormulaEffects, array_effects
-from logitkit.inference.effects.margins import Margins
-from logitkit.inference.estimates import Estimates, Limits
+from logitkit.inference.effects import FormulaEffects, Margins, array_effects
+from logitkit.inference.estimates import Estimates, Limits, OrdinalEstimates
 from logitkit.inference.plain import some
 from logitkit.inference.terms import Group, columns_of, dropped_columns, groups
 from logitkit.model import Model
@@ -65,25 +65,26 @@ class Questions:
 
     def vif(self) -> "pd.DataFrame":
         """`df gvif gvif_adjusted` for each term. The last is the factor by which its errors are inflated."""
+        import pandas as pd
+
         columns = inflation(self._groups, self._peak("vif").centered(), self._aliased)
-        return _frame(columns, _index([term.name for term in self._groups], "term"))
+        return pd.DataFrame(columns, _index([term.name for term in self._groups], "term"))
 
     def diagnostics(self) -> "pd.DataFrame":
         """`fitted link deviance_residual pearson_residual leverage cooks_distance` for each row used.
 
         The index is the row's position in the data, from 0. Penalised fits lack the last two columns.
+        Conditional fits lack `leverage`, and give each row the distance of its whole stratum.
         """
-        self._refuse_paired("diagnostics")
-        problem, peak = self._problem, self._solution.peak
-        data = problem.rows.changed(X=problem.rows.X.centered(self._centered.center))
-        z = linear_predictor(data.X, self._centered.coef) + (0.0 if data.offset is None else data.offset)
-        if isinstance(peak, Peak) and self._solution.infinite.any():
-            z += peak.exclusions()
-        columns = rows.residuals(data, z)
-        if isinstance(peak, Peak):
-            columns |= rows.influence(data, z, peak.centered(), self._solution.rank)
-        table = _frame(columns, _index(range(len(z)) if problem.kept is None else problem.kept, "row"))
-        return table if data.weights is None else table[data.weights > 0]
+        problem, rows, solution = self._problem, self._problem.rows, self._solution
+        if problem.strata is not None:
+            columns = diagnostics.of_conditional(rows, solution, problem.strata)
+        elif problem.ordered:
+            columns = diagnostics.of_ordinal(rows, solution)
+        else:
+            columns = diagnostics.of_classes(rows, solution, self._centered)
+        table = as_frame(columns, _index(range(len(rows)) if problem.kept is None else problem.kept, "row"))
+        return table if rows.weights is None else table[rows.weights > 0]
 
     def effects(self, level: float = 0.95) -> "pd.DataFrame":
         """Average marginal effects on the probability, with the columns of `table`.
@@ -91,15 +92,17 @@ class Questions:
         For a number, the mean derivative; for a factor or boolean, the mean change from the baseline.
         Each goes through every term that reads the column. Penalised fits give estimates only.
         """
-        self._refuse_paired("effects")
-        problem, margins = self._problem, Margins(self._problem.rows, self._centered, self._limits)
+        problem, margins = self._problem, self._margins()
         if problem.design and problem.frame:
             lines = list(FormulaEffects(margins, problem.design, problem.frame, self._dropped))
         else:
             lines = list(array_effects(margins, problem.names, self._dropped))
-        values = np.array([effect for _, effect in lines]).reshape(-1, 2, self._centered.coef[0].size)
+        values = np.array([effect for _, effect in lines]).reshape(-1, 2, margins.outputs)
+        if len(problem.classes) == 2:
+            values = values[..., -1:]  # the event's
         estimate, variance = values.transpose(1, 2, 0).reshape(2, -1)
-        return self._wald_table(estimate, variance, level, [name for name, _ in lines], problem.classes)
+        classes = problem.classes if len(problem.classes) > 2 else ()
+        return self._wald_table(estimate, variance, level, [name for name, _ in lines], classes)
 
     def contrast(
         self,
@@ -132,7 +135,8 @@ class Questions:
         unit, infinite = np.eye(len(problem.classes)), solution.infinite[: len(weights)]
         each = [np.outer(weights, row) for row in unit[1:] - unit[0]] if infinite.ndim == 2 else [weights]
         sums = np.array([contrasts.weighted_sum(estimates, w, infinite, dropped) for w in each])
-        table = self._wald_table(sums[:, 0], sums[:, 1], level, [name], problem.classes[1:])
+        classes = problem.classes[1:] if infinite.ndim == 2 else ()
+        table = self._wald_table(sums[:, 0], sums[:, 1], level, [name], classes)
         ratios = {"estimate": "odds_ratio", "conf_low": "odds_ratio_low", "conf_high": "odds_ratio_high"}
         with np.errstate(over="ignore"):
             return table.assign(**{new: np.exp(table[old]) for old, new in ratios.items() if old in table})
@@ -144,23 +148,33 @@ class Questions:
         """
         import pandas as pd
 
-        self._refuse_paired("predict_interval")
+        if self._problem.paired:
+            raise OptionError(
+                "`predict_interval` is for binary and multinomial fits, not those with `order` or `strata`."
+            )
         self._peak("predict_interval")
         model, data = self.model, as_table(data) if is_table(data) else data
         z = model._scores(data, offset)
         X = encode_rows(model.design, len(model.coef) - 1, data, by_position=model.formula is None)[0]
-        columns = rows.intervals(X, z, self._centered, self._limits, level)
+        columns = predictions.intervals(X, z, self._centered, self._limits, level)
         index = _index(range(len(z)), "row")
         if z.ndim == 2:
             index = pd.MultiIndex.from_product([index, model.classes], names=["row", "class"])
-        return _frame({name: values.ravel() for name, values in columns.items()}, index)
+        return as_frame({name: values.ravel() for name, values in columns.items()}, index)
 
-    def _refuse_paired(self, question: str) -> None:
-        if self._problem.paired:
+    def _margins(self) -> Margins:
+        rows, peak = self._problem.rows, self._solution.peak
+        if not isinstance(peak, PairedPeak):
+            return Margins(rows, self._centered, self._limits)
+        if not self._problem.ordered:
             raise OptionError(
-                f"`{question}` is for binary and multinomial fits, not those with `order` or `strata`. "
-                "`odds_ratios`, `contrast` and `anova` work for these."
+                "A conditional fit has no probabilities, and so no `effects` on them, since each stratum's "
+                "own odds are never estimated. Use `odds_ratios` or `contrast`, or fit without `strata`."
             )
+        estimates = OrdinalEstimates.of(self._solution, self._dropped)
+        if estimates.probe is None:
+            return Margins(rows, estimates, None)
+        return Margins(rows, estimates, Limits(estimates, rows.X, estimates.exclusions(peak, rows.X)))
 
     @property
     def _aliased(self) -> np.ndarray:
@@ -182,15 +196,10 @@ class Questions:
     def _wald_table(
         self, estimate: np.ndarray, variance: np.ndarray, level: float, names: list[str], classes: Any
     ) -> "pd.DataFrame":
-        import pandas as pd
-
-        index = _index(names, "term")
-        if self._solution.coef.ndim == 2:
-            index = pd.MultiIndex.from_product([classes, names], names=["class", "term"])
         columns = wald(estimate, variance, level)
-        return _frame(columns if self._solution.peak else {"estimate": estimate}, index)
+        return as_frame(columns if self._solution.peak else {"estimate": estimate}, labels(classes, names))
 
-    @property
+    @cached_property
     def _design(self) -> Design:
         """An array's columns are its variables."""
         names = self._problem.names
@@ -228,7 +237,8 @@ def compare(small: Questions, big: Questions) -> "pd.DataFrame":
     small._peak("compare")
     tester = big._tester("compare")
     test = tester.against(small._problem, small._solution)
-    added = [term.name for term in big._groups if term.variables not in {t.variables for t in small._groups}]
+    held = {term.variables for term in small._groups}
+    added = [term.name for term in big._groups if term.variables not in held]
     return tester.table([test], _index([some(added) or "difference"], "term"))
 
 
@@ -240,9 +250,3 @@ def _index(labels: Any, name: str) -> "pd.Index":
     import pandas as pd
 
     return pd.Index(labels, name=name)
-
-
-def _frame(columns: dict[str, np.ndarray], index: "pd.Index") -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(columns, index)

@@ -60,9 +60,8 @@ def _modelled(problem: Problem, shrinkage: Shrinkage | None) -> Iterator[str]:
     title = "Logistic regression" if len(classes) == 2 else "Multinomial logistic regression"
     if problem.paired:
         title = "Proportional odds regression" if problem.ordered else "Conditional logistic regression"
-    yield (
-        f"{title}: {textwrap.shorten(problem.formula, 500, placeholder=' ...')}" if problem.formula else title
-    )
+    formula = textwrap.shorten(problem.formula or "", 500, placeholder=" ...")
+    yield f"{title}: {formula}" if formula else title
     if problem.paired:
         yield from _paired(problem)
     elif problem.trials is not None:
@@ -102,7 +101,8 @@ def _rows(problem: Problem) -> Iterator[str]:
     usage, totals = problem.usage, problem.totals
     line = f"Rows: {usage.used:,} used"
     if usage.incomplete:
-        where = some([f"{name}: {count:,}" for name, count in usage.missing.items()])
+        worst_first = sorted(usage.missing.items(), key=lambda item: (-item[1], item[0]))
+        where = some([f"{name}: {count:,}" for name, count in worst_first])
         line += f", {usage.incomplete:,} dropped for missing values ({where})"
     if usage.weightless:
         line += f", {usage.weightless:,} dropped for zero weight"

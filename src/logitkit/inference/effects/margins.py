@@ -1,13 +1,14 @@
 """Mean probabilities over the training rows, their slopes, and the gradients of both in the coefficients."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from logitkit.engine import linear_predictor, probabilities
-from logitkit.inference.estimates import Estimates, Limits, row_blocks
+from logitkit.engine import linear_predictor
+from logitkit.inference.effects.links import Cumulative, Link, Sigmoid, Softmax
+from logitkit.inference.estimates import Estimates, Limits, OrdinalEstimates, row_blocks
 from logitkit.matrix import Matrix
 from logitkit.sources import Rows
 
@@ -29,6 +30,18 @@ class Piece(NamedTuple):
         out[self.places[1:]] += _transposed(self.X, summed)[1:]
 
 
+class Unit(NamedTuple):
+    """The piece that is 1 in every row of one column: the derivative of a number that is a term itself."""
+
+    place: int
+
+    def times(self, coef: np.ndarray) -> np.ndarray:
+        return coef[self.place : self.place + 1]
+
+    def add_transposed(self, r: np.ndarray, out: np.ndarray) -> None:
+        out[self.place] += r.sum(axis=0)
+
+
 class Effect(NamedTuple):
     """For the event, or for each of several classes."""
 
@@ -39,14 +52,18 @@ class Effect(NamedTuple):
 class Margins:
     def __init__(self, rows: Rows, estimates: Estimates, limits: Limits | None) -> None:
         self._X, self._estimates, self._limits = rows.X.centered(estimates.center), estimates, limits
-        self._offset = 0.0 if rows.offset is None else rows.offset
+        self._link: type[Link] = Sigmoid if estimates.coef.ndim == 1 else Softmax
+        self.outputs = estimates.coef[0].size
+        if isinstance(estimates, OrdinalEstimates):
+            self._link, self.outputs = Cumulative, self.outputs + 1
+        by_row = (-1,) if estimates.coef.ndim == 1 else (-1, 1)  # so as to apply to each of a row's scores
+        self._offset = 0.0 if rows.offset is None else rows.offset.reshape(by_row)
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-        self._shares = weights / weights.sum()
-        self._outputs = estimates.coef[0].size
+        self._shares = (weights / weights.sum()).reshape(by_row)
 
     @property
     def unknown(self) -> Effect:
-        return Effect(*np.full((2, self._outputs), np.nan))
+        return Effect(*np.full((2, self.outputs), np.nan))
 
     def changes(self, places: np.ndarray, settings: Iterable[Matrix]) -> Iterator[Effect]:
         """The mean change in probability from the first setting of the columns at `places` to each other."""
@@ -73,21 +90,20 @@ class Margins:
                 variance[:] = np.nan  # the change leans on an infinite estimate
             yield Effect(mean - first[0], variance)
 
-    def slope(self, pieces: list[Piece]) -> Effect:
+    def slope(self, pieces: Sequence[Piece | Unit]) -> Effect:
         """The mean derivative of the probability, where the pieces add up to that of the matrix."""
-        estimates, p, shares = self._estimates, self._fitted, self._shares
+        estimates = self._estimates
         d = np.asarray(sum(piece.times(estimates.coef) for piece in pieces))
         if not np.isfinite(d).all():
             return self.unknown
         estimate, variance = self.unknown
-        for k, first in enumerate(self._first_derivatives):
+        shared = len(d) == 1 and self._link.parallel
+        for k in range(self.outputs):
+            first = self._mean_firsts[k] if len(d) == 1 else self._first(k)
             estimate[k] = (first * d).sum()
-            if p.ndim == 2:
-                spread = d - (p * d).sum(axis=1, keepdims=True)
-                second = first * spread[:, [k]] - (shares * p[:, k])[:, None] * p * spread
-                gradient = _transposed(self._X, second)
-            else:
-                gradient = d * self._bend if len(d) == 1 else _transposed(self._X, first * (1 - 2 * p) * d)
+            if estimates.covariance is None:
+                continue
+            gradient = d * self._unit_bends[k] if shared else self._bend(k, d)
             for piece in pieces:
                 piece.add_transposed(first, gradient)
             variance[k] = estimates.variance(gradient)
@@ -97,46 +113,47 @@ class Margins:
             unit = max(float(np.abs(piece.times(1 / estimates.scale)).max()) for piece in pieces)
             if np.abs(drift).max() > (rounding := estimates.rounding * unit):
                 # It has a limit only if the infinite slopes are all in rows that have stopped moving.
-                pull = np.array([np.abs(first * drift).sum() for first in self._first_derivatives])
+                pull = np.array([np.abs(self._first(k) * drift).sum() for k in range(self.outputs)])
                 if (pull > rounding).any() or not estimate.all():
                     return self.unknown
                 variance[:] = np.nan
         return Effect(estimate, variance)
 
     def _mean(self, z: np.ndarray, rest: Piece, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
-        gradients = np.zeros((self._outputs, *self._estimates.coef.shape))
+        gradients = np.zeros((self.outputs, *self._estimates.coef.shape))
         if np.isnan(z).any():
             return self.unknown.estimate, gradients
-        p = probabilities(z)
-        if self._estimates.covariance is not None:
-            for gradient, first in zip(gradients, self._derivatives(p), strict=True):
-                gradient[rest.places] = _transposed(rest.X, first)
-                piece.add_transposed(first, gradient)
-        return np.atleast_1d(np.einsum("i,i...", self._shares, p)), gradients
-
-    def _derivatives(self, p: np.ndarray) -> Iterator[np.ndarray]:
-        """Of each class's mean probability, in each row's scores."""
-        if p.ndim == 1:
-            yield self._shares * p * (1 - p)
-            return
-        for k, own in enumerate(np.eye(p.shape[1])):
-            yield (self._shares * p[:, k])[:, None] * (own - p)
+        link = self._link(z)
+        for k, gradient in enumerate(gradients if self._estimates.covariance is not None else []):
+            first = self._shares * link.first(k)
+            gradient[rest.places] = _transposed(rest.X, first)
+            piece.add_transposed(first, gradient)
+        return np.einsum("i,ik->k", self._shares.ravel(), link.p), gradients
 
     @cached_property
-    def _fitted(self) -> np.ndarray:
+    def _fitted(self) -> Link:
         z = linear_predictor(self._X, self._estimates.coef) + self._offset
         if self._limits and self._estimates.probe is not None:
             z += self._limits.offsets(self._limits.keys(linear_predictor(self._X, self._estimates.probe)))
-        return probabilities(z)
+        return self._link(z)
 
-    @property
-    def _first_derivatives(self) -> Iterator[np.ndarray]:
-        return self._derivatives(self._fitted)
+    def _first(self, k: int) -> np.ndarray:
+        """The derivative of a mean probability in each row's scores."""
+        return self._shares * self._fitted.first(k)
+
+    def _bend(self, k: int, d: np.ndarray) -> np.ndarray:
+        """The gradient of a mean slope along `d`, with `d` itself held."""
+        return _transposed(self._X, self._shares * self._fitted.second(k, d))
+
+    # Variables whose slope is the same in every row share these, and so need no pass of their own.
 
     @cached_property
-    def _bend(self) -> np.ndarray:
-        """Shared by all variables of a binary fit whose slope is the same in every row."""
-        return _transposed(self._X, next(self._first_derivatives) * (1 - 2 * self._fitted))
+    def _mean_firsts(self) -> list[np.ndarray]:
+        return [self._first(k).sum(axis=0, keepdims=True) for k in range(self.outputs)]
+
+    @cached_property
+    def _unit_bends(self) -> list[np.ndarray]:
+        return [self._bend(k, np.ones(1)) for k in range(self.outputs)]
 
 
 def _transposed(X: Matrix, r: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Each variable's effects. A column of the data moves in every term that reads it, all at once."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,19 +11,19 @@ from logitkit.formula.design import Variable
 from logitkit.formula.levels import spell
 from logitkit.formula.operations import TESTS
 from logitkit.formula.syntax import Node
-from logitkit.inference.effects.margins import Effect, Margins, Piece
+from logitkit.inference.effects.margins import Effect, Margins, Piece, Unit
 from logitkit.inference.effects.slopes import slope
-from logitkit.inference.terms import part_with, readers
-from logitkit.matrix import Matrix, from_columns
+from logitkit.inference.terms import Uses
+from logitkit.matrix import Matrix
 from logitkit.tables import Column, Factor, as_factor
 
 Lines = Iterator[tuple[str, Effect]]
+_FLAG = (False, True)
 
 
 def array_effects(margins: Margins, names: Sequence[str], dropped: np.ndarray) -> Lines:
-    one = from_columns([np.ones(1)], 1)
     for j, name in enumerate(names, 1):
-        yield name, margins.unknown if dropped[j] else margins.slope([Piece(one, np.array([0, j]))])
+        yield name, margins.unknown if dropped[j] else margins.slope([Unit(j)])
 
 
 class FormulaEffects:
@@ -30,13 +31,12 @@ class FormulaEffects:
 
     def __init__(self, margins: Margins, design: Design, frame: Frame, dropped: np.ndarray) -> None:
         self._margins, self._design, self._frame, self._dropped = margins, design, frame, dropped
-        self._values = design.values(frame)
+        self._values, self._uses = design.values(frame), Uses(design)
 
     def __iter__(self) -> Lines:
         steps: set[str] = set()
         for name in self._design.columns():
-            labels = readers(self._design, [name])
-            if not len(part_with(self._design, labels)[0].terms):
+            if not (labels := self._uses.readers([name])):
                 continue
             if levels := self._levels(name, labels):
                 yield from self._changes(labels, *levels, name)
@@ -65,9 +65,10 @@ class FormulaEffects:
         self, labels: list[str], title: str, levels: tuple[Any, ...], name: str | None = None
     ) -> Lines:
         """Set the column `name`, or else the one variable, to each level in turn."""
-        part, places = part_with(self._design, labels)
+        part, places = self._uses.part_with(labels)
         alone = part.columns() == [name] if name else len(part.variables) == 1
-        frame = self._frame.take(np.arange(1)) if alone else self._frame
+        frame = self._frame._replace(columns={key: self._frame.columns[key] for key in part.columns()})
+        frame = frame.take(np.arange(1)) if alone else frame
 
         def setting(code: int) -> Matrix:
             like = self._frame.columns[name] if name else self._values[title]
@@ -75,10 +76,10 @@ class FormulaEffects:
             if not isinstance(like, Factor):
                 column = np.full(frame.rows, levels[code])
             if name is None:
-                return part.encode(self._values | {title: column}, frame.rows)
+                return self._encode(part, {title: column}, frame.rows)
             changed = frame._replace(columns=frame.columns | {name: column})
             values = {label: self._design.variables[label].values(changed) for label in labels}
-            return part.encode(self._values | values, frame.rows)
+            return self._encode(part, values, frame.rows)
 
         effects: Any = [self._margins.unknown] * (len(levels) - 1)
         if not self._dropped[places[1:]].all():
@@ -89,18 +90,20 @@ class FormulaEffects:
 
     def _slope(self, name: str, labels: list[str]) -> Effect:
         """By the product rule: each variable in turn gives way to its derivative."""
-        pieces = []
+        pieces: list[Piece | Unit] = []
         for label in labels:
-            part, places = part_with(self._design, [label])
+            part, places = self._uses.part_with([label])
             node = self._design.variables[label].node
-            alone = node.op == "column" and len(part.variables) == 1
-            frame = self._frame.take(np.arange(1)) if alone else self._frame
-            if not self._dropped[places[1:]].all() and (d := slope(node, frame, name)) is not None:
-                pieces.append(Piece(part.encode(self._values | {label: d}, frame.rows), places))
+            if self._dropped[places[1:]].all():
+                continue
+            if node.op == "column" and len(part.variables) == 1:
+                pieces.append(Unit(places[1]))
+            elif (d := slope(node, self._frame, name)) is not None:
+                pieces.append(Piece(self._encode(part, {label: d}, self._frame.rows), places))
         return self._margins.slope(pieces) if pieces else self._margins.unknown
 
-
-_FLAG = (False, True)
+    def _encode(self, part: Design, changed: dict[str, Any], rows: int) -> Matrix:
+        return part.encode(ChainMap(changed, self._values), rows)
 
 
 def _is_step(variable: Variable) -> bool:

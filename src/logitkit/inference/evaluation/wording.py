@@ -27,9 +27,9 @@ def scope(e: "Evaluation") -> str:
         text += f"; {e.n_dropped:,} left out for a missing value, a new level or zero weight"
     if e.total_weight != e.n:
         text += f". Their weights sum to {e.total_weight:,.10g}"
-    return text + (
-        ". They are all of one class, so some measures do not exist." if math.isnan(e.auc) else "."
-    )
+    if math.isnan(e.auc):
+        text += ". They are all of one class, so some measures do not exist"
+    return text + "."
 
 
 def measures(e: "Evaluation") -> list[Measure]:
@@ -45,21 +45,14 @@ def measures(e: "Evaluation") -> list[Measure]:
             *losses,
         ]
     else:
+        intercept, slope = e.calibration_intercept, e.calibration_slope
         interval = "" if math.isnan(e.auc_se) else " 95% interval {:.3f} to {:.3f}.".format(*e.auc_ci)
         rows = [
             ("AUC", e.auc, f"0.5 is chance, 1 is perfect.{interval}"),
             ("KS", e.ks, "Widest gap between the classes' scores, from 0 to 1."),
             *losses,
-            (
-                "Calibration intercept",
-                e.calibration_intercept,
-                "0 is ideal; above it, probabilities are too low.",
-            ),
-            (
-                "Calibration slope",
-                e.calibration_slope,
-                "1 is ideal; below it, probabilities are too extreme.",
-            ),
+            ("Calibration intercept", intercept, "0 is ideal; above it, probabilities are too low."),
+            ("Calibration slope", slope, "1 is ideal; below it, probabilities are too extreme."),
             ("Hosmer-Lemeshow p", e.hosmer_lemeshow.p_value, "A small value points to poor calibration."),
         ]
     return [Measure(name, f"{value:z.4f}", meaning) for name, value, meaning in rows if not math.isnan(value)]

@@ -12,7 +12,7 @@ import logitkit as lk
 
 @pytest.fixture
 def loans():
-    return pd.read_csv(Path(__file__).parents[2] / "examples" / "loans.csv").dropna()
+    return pd.read_csv(Path(__file__).parents[3] / "examples" / "loans.csv").dropna()
 
 
 @pytest.mark.parametrize("penalty", [None, 2.0])

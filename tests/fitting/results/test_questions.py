@@ -273,9 +273,8 @@ def test_ordinal_and_conditional_fits(d, outcome, options):
     assert_allclose(big.vif().gvif["g"], big.vif().gvif["u"])
     with pytest.raises(lk.OptionError, match=r"differ in `(order|strata)`"):
         lk.compare(lk.fit(f"{outcome} ~ g", d), big)
-    for ask in (big.effects, big.diagnostics, lambda: big.predict_interval(d)):
-        with pytest.raises(lk.OptionError, match="binary and multinomial"):
-            ask()
+    with pytest.raises(lk.OptionError, match="binary and multinomial"):
+        big.predict_interval(d)
     small, big = (lk.fit(f"{outcome} ~ {terms}", d, cluster="id", **options) for terms in ("g", "g + u"))
     tests = [big.anova(), lk.compare(small, big)]
     assert_allclose([t.statistic["u"] for t in tests], big.table().statistic["u"] ** 2)
