@@ -1,7 +1,7 @@
 """A design: all that was learnt about a formula, as plain data, and the encoding of rows by it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from logitkit.formula.evaluate import evaluate, numbers
 from logitkit.formula.frame import Frame
 from logitkit.formula.levels import recode, spell
-from logitkit.formula.syntax import Node
+from logitkit.formula.syntax import Node, column
 from logitkit.matrix import Coded, Matrix, from_columns
 from logitkit.tables import Column, Factor, as_factor
 
@@ -48,6 +48,22 @@ class Term(NamedTuple):
     start: int
     stop: int
 
+    @classmethod
+    def of(
+        cls, known: Mapping[str, Variable], labels: tuple[str, ...], reduced: tuple[bool, ...], start: int
+    ) -> "Term":
+        width = math.prod([known[label].width(cut) for label, cut in zip(labels, reduced, strict=True)])
+        return cls(labels, reduced, start, start + width)
+
+
+class Axis(NamedTuple):
+    """One variable of a term."""
+
+    label: str
+    variable: Variable
+    reduced: bool
+    width: int
+
 
 @dataclass(frozen=True)
 class Design:
@@ -55,6 +71,12 @@ class Design:
 
     variables: dict[str, Variable]
     terms: list[Term]
+
+    @classmethod
+    def of_numbers(cls, names: Sequence[str]) -> "Design":
+        """Each of these columns as it is."""
+        terms = [Term((name,), (False,), j, j + 1) for j, name in enumerate(names)]
+        return cls({name: Variable(column(name)) for name in names}, terms)
 
     def columns(self) -> list[str]:
         """The columns of a table that encoding reads."""
@@ -64,16 +86,16 @@ class Design:
         """The name of each column of the matrix."""
         names: list[str] = []
         for term in self.terms:
-            parts = [
-                [label + suffix for suffix in self.variables[label].suffixes(reduced)]
-                for label, reduced in zip(term.variables, term.reduced, strict=True)
-            ]
-            if len(parts) == 1:
-                names += parts[0]
+            if len(term.variables) == 1:
+                [label], [reduced] = term.variables, term.reduced
+                names += [label + suffix for suffix in self.variables[label].suffixes(reduced)]
                 continue
-            axes = self._axes(term)
-            written = [axes.index(i) for i in range(len(axes))]
-            names += [":".join([cell[i] for i in written]) for cell in product(*[parts[i] for i in axes])]
+            axes = self.axes(term)
+            parts = [
+                [axis.label + suffix for suffix in axis.variable.suffixes(axis.reduced)] for axis in axes
+            ]
+            written = sorted(range(len(axes)), key=lambda i: term.variables.index(axes[i].label))
+            names += [":".join([cell[i] for i in written]) for cell in product(*parts)]
         return names
 
     def display_order(self) -> list[int]:
@@ -84,10 +106,9 @@ class Design:
             if len(term.variables) == 1 or term.stop - term.start == 1:
                 order += range(term.start, term.stop)
                 continue
-            axes = self._axes(term)
-            shape = [self.variables[term.variables[i]].width(term.reduced[i]) for i in axes]
-            shown = np.argsort([-rank[term.variables[i]] for i in axes])
-            order += np.arange(term.start, term.stop).reshape(shape).transpose(shown).ravel().tolist()
+            axes = self.axes(term)
+            grid = np.arange(term.start, term.stop).reshape([axis.width for axis in axes])
+            order += grid.transpose(np.argsort([-rank[axis.label] for axis in axes])).ravel().tolist()
         return order
 
     def values(self, frame: Frame) -> dict[str, Column]:
@@ -99,21 +120,25 @@ class Design:
         with np.errstate(all="ignore"):
             return from_columns([part for term in self.terms for part in _parts(term, values)], rows)
 
-    def _axes(self, term: Term) -> list[int]:
-        """The positions of a term's variables, from the one that varies slowest in the matrix."""
-        is_factor = [self.variables[label].levels is not None for label in term.variables]
-        return sorted(range(len(is_factor)), key=lambda i: (is_factor[i], -i))
+    def axes(self, term: Term) -> list[Axis]:
+        """A term's variables, from the one that varies slowest in the matrix."""
+        axes = [
+            Axis(label, self.variables[label], reduced, self.variables[label].width(reduced))
+            for label, reduced in zip(term.variables, term.reduced, strict=True)
+        ]
+        return sorted(reversed(axes), key=lambda axis: axis.variable.levels is not None)
 
 
 def _parts(term: Term, values: Mapping[str, Column]) -> list[Any]:
+    if len(term.variables) == 1 and isinstance(x := values[term.variables[0]], np.ndarray):
+        return [x] if x.ndim == 1 else list(x)
     factors: list[tuple[Factor, bool]] = []
     bases: list[Any] = []
     for label, reduced in zip(term.variables, term.reduced, strict=True):
-        column = values[label]
-        if isinstance(column, Factor):
-            factors.append((column, reduced))
+        if isinstance(x := values[label], Factor):
+            factors.append((x, reduced))
         else:
-            bases.append(column if column.ndim == 2 else [column])
+            bases.append(x if x.ndim == 2 else [x])
     if len(bases) > 1:
         # In float64, since a product of small integers or booleans would wrap around.
         floats = [np.asarray(basis, np.float64) for basis in reversed(bases)]

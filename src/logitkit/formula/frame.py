@@ -39,6 +39,6 @@ def missing(column: Column) -> np.ndarray | None:
 
 def not_finite(values: np.ndarray) -> np.ndarray | None:
     """Which rows hold NaN or infinity, or None if none does. Rows run along the last axis."""
-    if values.dtype.kind != "f" or (finite := np.isfinite(values)).all():
+    if values.dtype.kind != "f" or np.count_nonzero(finite := np.isfinite(values)) == values.size:
         return None
     return ~np.logical_and.reduce(np.atleast_2d(finite))

@@ -1,6 +1,5 @@
 """Learn a design from the training rows: levels, transforms' state, and each term's coding."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -52,7 +51,7 @@ def assemble(
                     unmatched.pop(key, None)
             variables[label] = Variable(node, levels=column.levels)
         else:
-            variables[label] = Variable(node, labels=_labels(node) if column.ndim == 2 else None)
+            variables[label] = Variable(node, labels=node.labels() if column.ndim == 2 else None)
         values[label] = column
     for key in unmatched:
         if key in variables:
@@ -68,10 +67,6 @@ def assemble(
 def aliases(label: str, node: Node) -> list[str]:
     """The names by which an option may refer to a variable: `race` will do for `C(race)`."""
     return [node.args[0].value, label] if node.op == "C" and node.args[0].op == "column" else [label]
-
-
-def _labels(node: Node) -> tuple[str, ...]:
-    return _labels(node.args[0]) if node.op == "I" else tuple(node.value["labels"])
 
 
 def _terms(formula: Formula, variables: dict[str, Variable]) -> Iterator[Term]:
@@ -91,15 +86,13 @@ def _terms(formula: Formula, variables: dict[str, Variable]) -> Iterator[Term]:
             # A lone level keeps its column, so that the fit names it as aliased.
             reduced.append(is_held and has_constant and len(levels) > 1)
             has_constant = True  # with no intercept, the first factor stands in for it
-        stop = start + math.prod(
-            [variables[label].width(cut) for label, cut in zip(labels, reduced, strict=True)]
-        )
-        if stop > MAX_COLUMNS:
+        term = Term.of(variables, labels, tuple(reduced), start)
+        if term.stop > MAX_COLUMNS:
             raise FormulaError(
-                f"With {':'.join(labels)} the model has {stop:,} columns, over the limit of {MAX_COLUMNS:,}. "
-                "Group the levels, or ask for fewer interactions."
+                f"With {':'.join(labels)} the model has {term.stop:,} columns, over the limit of "
+                f"{MAX_COLUMNS:,}. Group the levels, or ask for fewer interactions."
             )
-        yield Term(labels, tuple(reduced), start, stop)
-        start = stop
+        yield term
+        start = term.stop
         for label in labels:
             holders[label].add(position)

@@ -1,6 +1,9 @@
 """Name, find and reorder the levels of a factor."""
 
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,8 +29,42 @@ def listing(items: Sequence[Any], most: int = 8) -> str:
 
 def positions(wanted: Sequence[Any], levels: Sequence[Any]) -> list[int]:
     """Where each wanted level is among `levels`, or -1. The number 2 and the text "2" find each other."""
-    index = {spell(level): i for i, level in enumerate(levels)} | {level: i for i, level in enumerate(levels)}
+    index = _index(levels)
     return [index[level] if level in index else index.get(spell(level), -1) for level in wanted]
+
+
+def _index(levels: Sequence[Any]) -> dict[Any, int]:
+    spelt = {spell(level): i for i, level in enumerate(levels) if not isinstance(level, str)}
+    return spelt | {level: i for i, level in enumerate(levels)}
+
+
+class Levels:
+    """Finds a model's levels in new rows: 7 by "007" and "007" by 7, but never one text by another."""
+
+    def __init__(self, levels: Sequence[Any]) -> None:
+        self._levels, self.known = levels, _index(levels)
+
+    def find(self, value: Any) -> int:
+        """The level's position, or -1."""
+        if (code := self.known.get(value)) is not None or (code := self.known.get(spell(value))) is not None:
+            return code
+        return (
+            self.known.get(_number(value), -1) if isinstance(value, str) else self._by_number.get(value, -1)
+        )
+
+    @cached_property
+    def _by_number(self) -> dict[float, int]:
+        numbers = [_number(level) if isinstance(level, str) else None for level in self._levels]
+        counts = Counter(numbers)  # 7 could be either of "07" and "007", so it is neither
+        return {x: i for i, x in enumerate(numbers) if x is not None and counts[x] == 1}
+
+
+def _number(text: str) -> float | None:
+    if "_" not in text:  # Python would read "1_2" as 12
+        for kind in (int, float):
+            with suppress(ValueError):
+                return kind(text)
+    return {"true": True, "false": False}.get(fold(text))
 
 
 def find(wanted: Any, levels: Sequence[Any], option: str, variable: str) -> int:
@@ -45,12 +82,9 @@ def find(wanted: Any, levels: Sequence[Any], option: str, variable: str) -> int:
 
 def recode(factor: Factor, levels: Sequence[Any], new_codes: Sequence[int] | None = None) -> Factor:
     """The same rows under other levels. Rows whose level is not among them become missing."""
-    if new_codes is None:
-        if factor.levels == tuple(levels):
-            return factor
-        new_codes = positions(factor.levels, levels)
-    lookup = np.array([*new_codes, -1], np.min_scalar_type(-len(levels) - 1))
-    return Factor(lookup.take(factor.codes), tuple(levels))
+    if new_codes is None and factor.levels == tuple(levels):
+        return factor
+    return factor.recoded(levels, positions(factor.levels, levels) if new_codes is None else new_codes)
 
 
 def with_baseline(factor: Factor, position: int) -> Factor:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from logitkit.errors import DataError, OptionError
-from logitkit.formula.levels import find, first_row, fold, listing, recode, with_baseline
-from logitkit.tables import Factor
+from logitkit.formula.levels import find, first_row, listing, with_baseline
+from logitkit.tables.factor import Factor, spellings
 
 # Up to this many whole numbers or texts are believed to be classes, however they are spread.
 FEW_CLASSES = 20
@@ -19,23 +19,15 @@ def tidy_labels(labels: Factor) -> Factor:
     levels = labels.levels
     if not all(isinstance(level, str) for level in levels):
         return labels
-    keys = [fold(level) for level in levels]
-    order = [key for key in dict.fromkeys(keys) if key]
-    merging = len(order) < len(levels)
-    counts = np.bincount(labels.codes[labels.codes >= 0], minlength=len(levels)) if merging else None
-    # The commonest spelling comes last, and so wins.
-    by_count = range(len(levels)) if counts is None else np.argsort(counts, kind="stable")
-    spelling = {keys[i]: levels[i].strip() for i in by_count}
+    names = [level.strip() for level in levels]
+    usual = {word: group[0] for word, group in spellings(labels, names).items()}
+    words = [word for word in usual if word]
     if list(levels) == sorted(levels):  # not a categorical type's own order
         # By code point "Yes" sorts before "no", which would make "no" the event.
-        order = sorted(order) if len(order) == 2 else sorted(order, key=spelling.__getitem__)
-    elif tuple(order[::-1]) in _NO_AND_YES:  # a category's order often just follows the first row
-        order.reverse()
-    tidy = tuple([spelling[key] for key in order])
-    if tidy == levels:
-        return labels
-    code = {key: i for i, key in enumerate(order)}
-    return recode(labels, tidy, [code.get(key, -1) for key in keys])
+        words.sort(key=None if len(words) == 2 else usual.__getitem__)
+    elif tuple(words[::-1]) in _NO_AND_YES:  # a category's order often just follows the first row
+        words.reverse()
+    return labels.renamed([usual[name.casefold()] for name in names], [usual[word] for word in words])
 
 
 def check_classes(labels: Factor, name: str, place: Callable[[int], str], declared: bool) -> None:

@@ -10,6 +10,7 @@ atom        = variable | "." | "0" | "1" | "(" sum ")"
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -55,6 +56,11 @@ def parse(text: str, columns: Sequence[str] = ()) -> Formula:
         raise FormulaError(f"The formula is longer than the limit of {MAX_LENGTH:,} characters. Use `.`.")
     if "~" not in text:
         raise FormulaError(f"The formula {text[:80]!r} has no `~`. Write it as `outcome ~ a + b`.")
+    return _parsed(text, tuple(columns))
+
+
+@lru_cache(maxsize=8)  # a loop of small fits would spend much of its time here; callers change no Formula
+def _parsed(text: str, columns: tuple[str, ...]) -> Formula:
     return _Parser(text, columns).formula()
 
 

@@ -1,6 +1,8 @@
 """Spline bases. Each is a mix of B-splines that leaves out the constant, which the intercept supplies."""
 
+import math
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,23 @@ def basis(state: dict[str, Any], x: np.ndarray) -> np.ndarray:
     beyond = np.flatnonzero(inside != x)
     values[beyond] += spline(inside[beyond], nu=1) * (x - inside)[beyond, None]
     return np.ascontiguousarray(values.T)
+
+
+def pieces(state: dict[str, Any]) -> tuple[list[float], list[tuple[float, np.ndarray]]]:
+    """The basis as polynomials: the breaks, and a Taylor series for each stretch that they leave.
+
+    A series is its centre and, for each basis function, a row of coefficients with the highest power first.
+    """
+    spline = _spline(state["knots"], state["mix"], state["degree"])
+
+    def series(x: float, degree: int) -> tuple[float, np.ndarray]:
+        return x, np.transpose([spline(x, nu=k) / math.factorial(k) for k in range(degree, -1, -1)])
+
+    breaks = sorted(set(state["knots"]))
+    inner = [series((low + high) / 2, state["degree"]) for low, high in pairwise(breaks)]
+    if state["natural"]:
+        return breaks, [series(breaks[0], 1), *inner, series(breaks[-1], 1)]
+    return breaks[1:-1], inner
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:

@@ -48,6 +48,15 @@ class Node(NamedTuple):
         for arg in self.args:
             yield from arg.columns()
 
+    def bare(self) -> "Node":
+        """The expression within any calls that change no value."""
+        return self.args[0].bare() if self.op in ("I", "C") else self
+
+    def labels(self) -> tuple[str, ...] | None:
+        """The names of a learnt expression's columns, if it gives several."""
+        state = self.bare().value
+        return tuple(state["labels"]) if isinstance(state, dict) and "labels" in state else None
+
 
 def column(name: str) -> Node:
     return Node("column", (), name)

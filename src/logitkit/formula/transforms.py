@@ -88,12 +88,12 @@ def _orthonormal(x: Values, degree: int) -> State:
 
 
 def _moments(recurrence: State, x: np.ndarray) -> np.ndarray:
-    square = _polynomials(recurrence, x)[-1] ** 2
+    square = polynomials(recurrence, x)[-1] ** 2
     return np.array([square, x * square])
 
 
-def _polynomials(recurrence: State, x: np.ndarray) -> list[Any]:
-    """Their values, from degree 0 up."""
+def polynomials(recurrence: State, x: Any) -> list[Any]:
+    """Their values at a number or an array, from degree 0 up."""
     basis = [0.0, recurrence["first"]]
     for shift, back, norm in recurrence["steps"]:
         basis.append(((x - shift) * basis[-1] - back * basis[-2]) / norm)
@@ -103,7 +103,7 @@ def _polynomials(recurrence: State, x: np.ndarray) -> list[Any]:
 def _poly(state: State, *columns: np.ndarray) -> np.ndarray:
     values = np.ones((len(state["powers"]), len(columns[0])))
     for i, (x, recurrence) in enumerate(zip(columns, state["recurrences"], strict=True)):
-        basis = _polynomials(recurrence, x)
+        basis = polynomials(recurrence, x)
         for row, powers in zip(values, state["powers"], strict=True):
             if powers[i]:
                 row *= basis[powers[i]]

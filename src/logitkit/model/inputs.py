@@ -9,10 +9,9 @@ from logitkit.errors import DataError
 from logitkit.formula import Design, Frame
 from logitkit.formula.evaluate import evaluate, numbers
 from logitkit.formula.frame import missing, not_finite, take
-from logitkit.formula.levels import listing, recode
+from logitkit.formula.levels import Levels, listing
 from logitkit.formula.syntax import column
 from logitkit.matrix import Matrix, from_array, from_columns
-from logitkit.model.levels import UNSEEN, Levels
 from logitkit.tables import Column, Factor, SparseTable, as_factor, as_table, is_table
 
 
@@ -61,7 +60,9 @@ def encode_rows(
             rows = not_finite(numeric)
         else:
             given = found if isinstance(found, Factor) else as_factor(found)
-            values[label] = factor = _recoded(given, variable.levels, levels and levels[label], average)
+            values[label] = factor = _recoded(
+                given, variable.levels, levels[label] if levels else None, average
+            )
             averaged += [label] * (len(factor.levels) > len(variable.levels))
             if (rows := missing(factor)) is not None:
                 unseen = as_factor(take(given, rows)).levels
@@ -84,13 +85,13 @@ def as_one_row(row: Any) -> Any:
     )
 
 
-def _recoded(given: Factor, known: tuple[Any, ...], levels: Any, average: bool) -> Factor:
+def _recoded(given: Factor, known: tuple[Any, ...], levels: Levels | None, average: bool) -> Factor:
     if given.levels == known:
         return given
     codes = list(map((levels or Levels(known)).find, given.levels))
-    if average and UNSEEN in codes:
-        return recode(given, (*known, None), [len(known) if code == UNSEEN else code for code in codes])
-    return recode(given, known, codes)
+    if average and -1 in codes:
+        return given.recoded((*known, None), [len(known) if code < 0 else code for code in codes])
+    return given.recoded(known, codes)
 
 
 def _numeric_table(data: Any, width: int, first_index: int | None) -> Matrix:

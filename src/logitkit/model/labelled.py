@@ -10,9 +10,8 @@ from logitkit.errors import DataError
 from logitkit.formula import Frame
 from logitkit.formula.evaluate import numbers
 from logitkit.formula.frame import missing
-from logitkit.formula.levels import first_row, fold, listing, recode
+from logitkit.formula.levels import Levels, first_row, fold, listing
 from logitkit.formula.syntax import column
-from logitkit.model.levels import Levels
 from logitkit.tables import Factor, Table, as_factor, as_table, is_table
 
 
@@ -32,7 +31,7 @@ def class_codes(
             f"The outcome {name!r} is {listing([label])} in {place(row)}, but the model knows only "
             f"{listing(classes)}. Correct the label or leave the row out."
         )
-    return recode(labels, classes, codes).codes
+    return labels.recoded(classes, codes).codes
 
 
 def given_labels(y: Any, rows: int) -> tuple[str, Factor]:

@@ -33,10 +33,9 @@ def with_average_levels(
     """The coefficients once each factor in `mixes` has a last level that stands for its mix."""
     blocks = [coef[:1]]
     for term in design.terms:
-        axes = [(term.variables[i], term.reduced[i]) for i in design._axes(term)]
-        shape = [design.variables[label].width(reduced) for label, reduced in axes]
-        block = coef[1 + term.start : 1 + term.stop].reshape(*shape, *coef.shape[1:])
-        for axis, (label, reduced) in enumerate(axes):
+        axes = design.axes(term)
+        block = coef[1 + term.start : 1 + term.stop].reshape(*[a.width for a in axes], *coef.shape[1:])
+        for axis, (label, _, reduced, _) in enumerate(axes):
             if label in mixes:
                 average = np.tensordot(mixes[label][reduced:], block, (0, axis))
                 block = np.concatenate([block, np.expand_dims(average, axis)], axis)

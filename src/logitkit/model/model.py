@@ -15,18 +15,18 @@ from logitkit.errors import DataError, OptionError
 from logitkit.families.ordinal import log_probabilities
 from logitkit.formula import Design, Frame
 from logitkit.formula.evaluate import evaluate
+from logitkit.formula.levels import Levels
 from logitkit.formula.syntax import Node, column
 from logitkit.inference.evaluation import Evaluation, checked_threshold
 from logitkit.model.counts import needed, shares, successes
 from logitkit.model.inputs import as_one_row, encode_rows
 from logitkit.model.labelled import class_codes, given_labels, table_weights
-from logitkit.model.levels import Levels
 from logitkit.model.mixes import Mixes, wants_average, with_average_levels
 from logitkit.model.one_row import UNUSUAL, row_scorer
-from logitkit.model.pieces import in_pieces, map_pieces
 from logitkit.model.unscored import Unscored
 from logitkit.tables import Table, as_factor, as_table, is_table
 from logitkit.tables.columns import is_dask
+from logitkit.tables.pieces import in_pieces, map_pieces
 from logitkit.tables.table import place_in_memory
 
 
@@ -126,21 +126,14 @@ class Model:
         """
         if isinstance(data, tuple) and len(data) == 2 and (y is None or costs is None):
             (data, y), costs = data, y if costs is None else costs
-        elif (
-            (is_table(data) or in_pieces(data))
-            and costs is None
-            and isinstance(y, Mapping | tuple | list)
-            and len(y) == 2
-        ):
-            y, costs = None, y
+        elif costs is None and isinstance(y, Mapping | tuple | list) and len(y) == 2:
+            y, costs = (None, y) if is_table(data) or in_pieces(data) else (y, None)
         judge = partial(self._judged, y=y, weights=weights, offset=offset, trials=trials)
         named = all(isinstance(given, str | None) for given in (y, weights, offset, trials))
         pieces = map_pieces(judge, data) if named and in_pieces(data) else [judge(data)]
-        codes, z, weights = (
-            None if part[0] is None else np.concatenate(part) for part in list(zip(*pieces, strict=True))[:3]
-        )
-        dropped = sum(piece[3] for piece in pieces)
-        assert codes is not None and z is not None
+        labels, scores, masses, gaps = zip(*pieces, strict=True)
+        codes, z, dropped = np.concatenate(labels), np.concatenate(scores), sum(gaps)
+        weights = None if masses[0] is None else np.concatenate(masses)
         if not len(z):
             raise DataError(
                 f"None of the {dropped:,} rows can be scored. Each needs a label in {self.outcome!r}, "
@@ -211,20 +204,14 @@ class Model:
     ) -> np.ndarray:
         """What `link` gives, with NaN in the rows that cannot be scored. A `tally` replaces the warning."""
         table = as_table(data) if (self.offset or offset is not None) and is_table(data) else None
-        data, coef = table or data, self.coef
+        data, coef, average = table or data, self.coef, wants_average(unseen)
         matrix, faults, averaged = encode_rows(
-            self.design,
-            len(coef) - 1,
-            data,
-            self.formula is None,
-            self._levels,
-            wants_average(unseen),
-            self.first_index,
+            self.design, len(coef) - 1, data, self.formula is None, self._levels, average, self.first_index
         )
         if averaged and self.design:
             if not self.mixes.keys() >= set(averaged):
                 raise OptionError(
-                    "This model does not hold its training mix, so `unseen` cannot be 'average'."
+                    "The model does not hold its training mix, so `unseen` cannot be 'average'."
                 )
             coef = with_average_levels(self.design, coef, {label: self.mixes[label] for label in averaged})
         z = linear_predictor(matrix, coef)

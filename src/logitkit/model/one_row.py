@@ -12,7 +12,7 @@ import numpy as np
 
 from logitkit.formula import Design
 from logitkit.formula.design import Term
-from logitkit.model.levels import Levels
+from logitkit.formula.levels import Levels
 from logitkit.model.scalars import Reader, number_reader, raw_reader
 
 UNUSUAL = (LookupError, TypeError, ValueError, ArithmeticError)
@@ -49,10 +49,8 @@ def row_scorer(
         _require_finite(z)
         if len(cuts) == 1:
             return _sigmoid(z - cuts[0])
-        above, below = (
-            [1.0] + [_sigmoid(z - cut) for cut in cuts],
-            [_sigmoid(cut - z) for cut in cuts] + [1.0],
-        )
+        above = [1.0] + [_sigmoid(z - cut) for cut in cuts]
+        below = [_sigmoid(cut - z) for cut in cuts] + [1.0]
         return np.array([a * b * span for a, b, span in zip(above, below, spans, strict=True)])
 
     return cumulative
@@ -92,8 +90,7 @@ def _by_name(design: Design, levels: Mapping[str, Levels]) -> Entries:
     slots: dict[str, int] = {}  # each variable of the other terms is worked out once
     for term in design.terms:
         label, first = term.variables[0], 1 + term.start
-        node = design.variables[label].node
-        node = node.args[0] if node.op == "C" else node
+        node = design.variables[label].node.bare()
         if len(term.variables) > 1 or node.op != "column":
             others.append((term, _strides(design, term, slots)))
         elif label in levels:
@@ -137,10 +134,9 @@ def _by_name(design: Design, levels: Mapping[str, Levels]) -> Entries:
 def _strides(design: Design, term: Term, slots: dict[str, int]) -> list[tuple[int, int, int]]:
     """For each variable: its slot, the step between its columns, and 1 if it has a baseline."""
     axes, stride = [], 1
-    for i in reversed(design._axes(term)):
-        label, reduced = term.variables[i], term.reduced[i]
+    for label, _, reduced, width in reversed(design.axes(term)):
         axes.append((slots.setdefault(label, len(slots)), stride, int(reduced)))
-        stride *= design.variables[label].width(reduced)
+        stride *= width
     return axes
 
 

@@ -5,16 +5,13 @@ import operator
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import reduce
-from itertools import pairwise
 from typing import Any
-
-import numpy as np
 
 from logitkit.formula import splines
 from logitkit.formula.levels import spell
 from logitkit.formula.operations import FUNCTIONS
 from logitkit.formula.syntax import Node
-from logitkit.formula.transforms import TRANSFORMS, State
+from logitkit.formula.transforms import TRANSFORMS, State, polynomials
 
 Reader = Callable[[Any], Any]
 
@@ -34,11 +31,10 @@ _BINARY: dict[str, Callable[[Any, Any], Any]] = {
 
 def raw_reader(node: Node) -> Reader:
     """The value as the row gives it, which may be text."""
-    if node.op == "column":
-        return operator.itemgetter(node.value)
+    node = node.bare()
     if node.op == "constant":
         return lambda row: node.value
-    return raw_reader(node.args[0]) if node.op in ("I", "C") else number_reader(node)
+    return operator.itemgetter(node.value) if node.op == "column" else number_reader(node)
 
 
 def number_reader(node: Node) -> Reader:
@@ -103,34 +99,20 @@ def _same(a: Any, b: Any) -> bool:
 
 
 def _poly(state: State, columns: list[float]) -> list[float]:
-    bases = []
-    for x, recurrence in zip(columns, state["recurrences"], strict=True):
-        previous, current, basis = 0.0, recurrence["first"], [1.0]
-        for shift, back, norm in recurrence["steps"]:
-            previous, current = current, ((x - shift) * current - back * previous) / norm
-            basis.append(current)
-        bases.append(basis)
+    bases = [[1.0, *basis[1:]] for basis in map(polynomials, state["recurrences"], columns)]
     if len(bases) == 1:
         return bases[0][1:]
     return [math.prod(map(operator.getitem, bases, powers)) for powers in state["powers"]]
 
 
 def _pieces(state: State) -> Callable[[float], list[float]]:
-    """A spline basis as Taylor series about the middle of each span, and natural ones as lines beyond."""
-    spline = splines._spline(state["knots"], state["mix"], state["degree"])
-
-    def series(x: float, degree: int) -> tuple[float, list[list[float]]]:
-        return x, np.transpose([spline(x, nu=k) / math.factorial(k) for k in range(degree, -1, -1)]).tolist()
-
-    breaks = sorted(set(state["knots"]))
-    pieces = [series((low + high) / 2, state["degree"]) for low, high in pairwise(breaks)]
-    ends = [series(x, 1) for x in (breaks[0], breaks[-1])] if state["natural"] else [pieces[0], pieces[-1]]
-    pieces = [ends[0], *pieces, ends[1]]
+    breaks, series = splines.pieces(state)
+    pieces = [(middle, rows.tolist()) for middle, rows in series]
 
     def basis(x: float) -> list[float]:
-        middle, polynomials = pieces[bisect_right(breaks, x)]
+        middle, rows = pieces[bisect_right(breaks, x)]
         x, values = x - middle, []
-        for polynomial in polynomials:
+        for polynomial in rows:
             value = 0.0
             for coefficient in polynomial:
                 value = value * x + coefficient

@@ -22,13 +22,10 @@ class ArrowTable(Table):
 def arrow_column(array: Any, subject: str) -> Column:
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
-        factor = _from_dictionary(array)
-        # Unless it is marked as ordered, a dictionary just follows the rows.
-        return factor if kind.ordered else sorted_factor(factor.codes, factor.levels)
+        return _from_dictionary(array)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         text = array.cast(pa.large_string()) if types.is_string_view(kind) else array
-        factor = _from_dictionary(text.dictionary_encode())
-        return sorted_factor(factor.codes, factor.levels)
+        return sorted_factor(*_codes_and_entries(text.dictionary_encode()))
     whole = types.is_integer(kind) or types.is_boolean(kind)
     if types.is_decimal(kind) or types.is_null(kind) or (whole and array.null_count):
         array = array.cast(pa.float64(), safe=False)
@@ -38,12 +35,18 @@ def arrow_column(array: Any, subject: str) -> Column:
 
 
 def _from_dictionary(array: Any) -> Factor:
+    codes, entries = _codes_and_entries(array)
+    # Arrow lets a dictionary repeat a value or hold a null. Unless it is ordered, it just follows the rows.
+    levels = list(dict.fromkeys(entry for entry in entries if entry is not None and entry == entry))
+    codes = Factor(codes, tuple(entries)).renamed(entries, levels).codes
+    levels = list(map(plain_level, levels))
+    return Factor(codes, tuple(levels)) if array.type.ordered else sorted_factor(codes, levels)
+
+
+def _codes_and_entries(array: Any) -> tuple[np.ndarray, list[Any]]:
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
-    codes = array.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    # Arrow lets a dictionary repeat a value or hold a null.
-    entries = [None if entry != entry else entry for entry in array.dictionary.to_pylist()]
-    code_of = {entry: code for code, entry in enumerate(dict.fromkeys(e for e in entries if e is not None))}
-    if len(code_of) < len(entries):
-        codes = np.array([*(code_of.get(entry, -1) for entry in entries), -1], np.int32)[codes]
-    return Factor(codes, tuple(map(plain_level, code_of)))
+    codes = array.indices
+    if codes.null_count or codes.type != pa.int32():
+        codes = codes.cast(pa.int32()).fill_null(-1)
+    return codes.to_numpy(), array.dictionary.to_pylist()

@@ -79,11 +79,8 @@ def _from_pandas(values: Any, subject: str) -> Column:
             np.ascontiguousarray(values.codes),
             tuple(levels.tolist() if plain else map(plain_level, values.categories)),
         )
-    if isinstance(values.dtype, pd.ArrowDtype):
+    if isinstance(values, pd.arrays.ArrowExtensionArray):  # such as pandas' own text
         return as_column(values.__arrow_array__(), subject)
-    if isinstance(values.dtype, pd.StringDtype):
-        codes, levels = values.factorize()
-        return sorted_factor(codes, levels.tolist())
     if values.dtype.kind in "biuf" and values.isna().any():
         return values.to_numpy(np.float64, na_value=np.nan)
     return _from_numpy(np.asarray(values), subject)

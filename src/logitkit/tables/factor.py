@@ -1,6 +1,7 @@
 """Categories as integer codes, and quick ways to find the codes."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -24,13 +25,41 @@ class Factor:
             return self
         return _keep(self.codes, self.levels, kept)
 
+    def recoded(self, levels: Sequence[Any], new_codes: Iterable[int]) -> "Factor":
+        """The same rows under other levels, given each old level's new code, or -1."""
+        return Factor(
+            _translated(self.codes, np.array([*new_codes, -1], _code_type(len(levels)))), tuple(levels)
+        )
+
+    def renamed(self, names: Sequence[Any], levels: Sequence[Any]) -> "Factor":
+        """Likewise, given each old level's new name. A name that is not among `levels` is missing."""
+        if self.levels == tuple(names) == tuple(levels):
+            return self
+        code_of = {level: code for code, level in enumerate(levels)}
+        return self.recoded(levels, [code_of.get(name, -1) for name in names])
+
 
 Column: TypeAlias = np.ndarray | Factor
 
 
 def sorted_factor(codes: np.ndarray, levels: Sequence[Any]) -> Factor:
-    """Renumber codes so that their levels are in sorted order."""
-    return _keep(codes, levels, sorted(range(len(levels)), key=levels.__getitem__))
+    """Renumber codes so that their levels are in sorted order. None stands for a code that no row has."""
+    real = [code for code, level in enumerate(levels) if level is not None]
+    return _keep(codes, levels, sorted(real, key=levels.__getitem__))
+
+
+def spellings(factor: Factor, names: Sequence[str]) -> dict[str, list[str]]:
+    """The names of a factor's levels, grouped where they differ only in case, the commonest first."""
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        groups.setdefault(name.casefold(), []).append(name)
+    if mixed := [group for group in groups.values() if len(group) > 1]:
+        rows: Counter[str] = Counter()
+        for name, count in zip(names, np.bincount(factor.codes[factor.codes >= 0]), strict=False):
+            rows[name] += count
+        for group in mixed:
+            group.sort(key=rows.__getitem__, reverse=True)
+    return groups
 
 
 def factor_of_numbers(values: np.ndarray) -> Factor:
@@ -79,9 +108,14 @@ def _keep(codes: np.ndarray, levels: Sequence[Any], kept: list[int]) -> Factor:
 
 def _renumber(codes: np.ndarray, count: int, kept: list[int]) -> np.ndarray:
     """Turn the code `kept[i]` into i. Missing rows stay missing."""
-    if count < 2**7:
-        swap = bytes.maketrans(bytes(kept), bytes(range(len(kept))))
-        return np.frombuffer(bytearray(codes.astype(np.int8, copy=False).data).translate(swap), np.int8)
     new = np.full(count + 1, -1, _code_type(len(kept)))
     new[kept] = np.arange(len(kept))
+    return _translated(codes, new)
+
+
+def _translated(codes: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """`new[codes]`, where the last of `new` is -1."""
+    if len(new) <= 2**7 and new.itemsize == 1:  # NumPy would first widen each code to eight bytes
+        raw = bytearray(codes.astype(np.int8, copy=False).data)
+        return np.frombuffer(raw.translate(new.tobytes().ljust(256, b"\xff")), np.int8)
     return new.take(codes)

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from logitkit.tables.factor import Column, Factor
+from logitkit.tables.columns import as_column
+from logitkit.tables.factor import Column, Factor, sorted_factor
 from logitkit.tables.table import Table, unusable
 
-_FEW_ROWS = 1000  # Python codes this many in the time that Polars takes to plan its queries
+_FEW_ROWS = 500  # Python codes this many in the time that Polars takes to plan a query
+_MANY_ROWS = 20_000  # from here it pays to share the work among threads
 
 
 class PolarsTable(Table):
@@ -40,29 +42,37 @@ def polars_column(series: pl.Series, subject: str) -> Column:
         return _factors([series])[0]
     if isinstance(series.dtype, pl.Enum):
         levels = tuple(series.dtype.categories.to_list())
-        codes = series.to_physical().cast(pl.Int8 if len(levels) < 2**7 else pl.Int32)
-        return Factor((codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy(), levels)
+        return Factor(_signed(series.to_physical(), len(levels)), levels)
     if dtype == pl.Object:
-        from logitkit.tables.columns import as_column
-
         return as_column(series.to_list(), subject)
     raise unusable(subject, dtype.base_type())
 
 
+def distinct_texts(columns: list[pl.Series]) -> list[tuple[np.ndarray, pl.Series]]:
+    """For each column: the rows' codes, and the texts that they stand for, unordered and with stray nulls."""
+    pools = [pl.Categories.random() for _ in columns]
+    types = {str(i): pl.Categorical(pool) for i, pool in enumerate(pools)}
+    texts = {name: column.cast(pl.String) for name, column in zip(types, columns, strict=True)}
+    if len(columns[0]) < _MANY_ROWS:
+        coded = pl.DataFrame({name: text.cast(types[name]) for name, text in texts.items()})
+        codes = coded.select(pl.all().to_physical())
+    else:
+        query = pl.LazyFrame(texts).cast(pl.Schema(types))
+        codes = query.select(pl.all().to_physical()).collect(engine="streaming")
+    found = [pool.to_series() for pool in pools]
+    return [(_signed(column, len(known)), known) for column, known in zip(codes, found, strict=True)]
+
+
+def _signed(codes: pl.Series, count: int) -> np.ndarray:
+    codes = codes.cast(pl.Int8 if count < 2**7 else pl.Int32)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
+
+
 def _factors(columns: list[pl.Series]) -> list[Factor]:
-    """Columns of text, all in the same two queries, since a query takes long to plan."""
+    """Columns of text, all at once, since a query takes long to plan."""
     if not columns or len(columns[0]) <= _FEW_ROWS:
         return [_few_texts(column.to_list()) for column in columns]
-    frame = pl.DataFrame({str(i): column for i, column in enumerate(columns)})
-    levels = [sorted(set(found) - {None}) for found in frame.select(pl.all().unique().implode()).row(0)]
-    coded = pl.DataFrame([column.cast(pl.Enum(known)) for column, known in zip(frame, levels, strict=True)])
-    factors = []
-    for codes, known in zip(coded.select(pl.all().to_physical()), levels, strict=True):
-        signed = codes.cast(pl.Int8 if len(known) < 2**7 else pl.Int32)
-        factors.append(
-            Factor((signed.fill_null(-1) if signed.has_nulls() else signed).to_numpy(), tuple(known))
-        )
-    return factors
+    return [sorted_factor(codes, texts.to_list()) for codes, texts in distinct_texts(columns)]
 
 
 def _few_texts(texts: list[str | None]) -> Factor:

@@ -67,9 +67,7 @@ class Entry(NamedTuple):
         cells = [self.value]
         for length in shape:
             fits = all(type(cell) is list and length in (None, len(cell)) for cell in cells)
-            self.require(
-                fits, f"be a list of shape {' x '.join(str('n' if n is None else n) for n in shape)}"
-            )
+            self.require(fits, f"be a list of shape {' x '.join(map(str, shape)).replace('None', 'n')}")
             cells = [item for cell in cells for item in cell]
         values = np.array(math.nan)
         if set(map(type, cells)) <= {int, float}:
@@ -82,11 +80,12 @@ class Entry(NamedTuple):
         """Text, a number, true or false, in the type that it was written in."""
         if type(self.value) is dict:
             return INFINITIES[self.fields("number")[0].choice(INFINITIES)]
-        if type(self.value) not in (str, bool):
+        if type(self.value) not in (str, bool) and not (type(self.value) is int and abs(self.value) < 2**64):
             self.number()
         return self.value
 
     def levels(self, least: int) -> tuple[Any, ...]:
-        levels = tuple([item.level() for item in self.items(least)])
+        texts = type(self.value) is list and len(self.value) >= least and set(map(type, self.value)) == {str}
+        levels = tuple(self.value if texts else [item.level() for item in self.items(least)])
         self.require(len(set(levels)) == len(levels), "have no repeats")
         return levels

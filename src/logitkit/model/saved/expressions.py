@@ -41,13 +41,6 @@ def read_expression(entry: Entry) -> Node:
     return node
 
 
-def basis_labels(node: Node) -> tuple[str, ...] | None:
-    """The names of an expression's columns, if it gives several."""
-    if node.op == "I":
-        return basis_labels(node.args[0])
-    return tuple(node.value["labels"]) if node.op in ("poly", *_SPLINES) else None
-
-
 def _node(entry: Entry, depth: int, parent: str) -> Node:
     entry.require(depth <= MAX_DEPTH, f"nest no deeper than the limit of {MAX_DEPTH}")
     entry.require(type(entry.value) is dict, "be an object")
@@ -59,7 +52,7 @@ def _node(entry: Entry, depth: int, parent: str) -> Node:
     _, given, *state = entry.fields("op", "args", *_FIELDS.get(op, ()))
     entry.require(op != "C" or depth == 0, "be outermost")
     args = tuple([_node(arg, depth + 1, op) for arg in given.items(*_ARITY[op])])
-    given.require(op == "I" or not any(map(basis_labels, args)), "hold no polynomial or spline")
+    given.require(op == "I" or not any(map(Node.labels, args)), "hold no polynomial or spline")
     if op == "in":
         return Node(op, args, [_literal(item, text=True) for item in state[0].items()])
     if op == "poly":

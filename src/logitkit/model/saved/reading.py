@@ -1,6 +1,7 @@
 """Check the content of a version 1 file, and make a model of it."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from logitkit.formula.design import Design, Term, Variable
 from logitkit.model.mixes import Mixes
 from logitkit.model.model import Model, Training
 from logitkit.model.saved.entries import Entry
-from logitkit.model.saved.expressions import basis_labels, read_expression
+from logitkit.model.saved.expressions import read_expression
 
 MAX_ORDER = 20
 
@@ -36,7 +37,7 @@ def read_model(content: Entry) -> Model:
     coef = [file["intercept"].numbers(*by_class)[None], file["coefficients"].numbers(width, *by_class)]
     response = file["outcome_expression"]
     node = None if response.value is None else read_expression(response)
-    response.require(not (node and basis_labels(node)), "give one column")
+    response.require(not (node and node.labels()), "give one column")
     return Model(
         outcome=file["outcome"].text(),
         classes=classes,
@@ -80,7 +81,7 @@ def _design(listed: Entry, products: Entry) -> tuple[Design | None, Mixes]:
         name, expression, levels, shares = entry.fields("name", "expression", "levels", "shares")
         name.require(name.text() not in variables, "be unique")
         node = read_expression(expression)
-        labels = basis_labels(node)
+        labels = node.labels()
         if levels.value is None:
             levels.require(node.op != "C", "list the levels of C()")
             variables[name.value] = Variable(node, labels=labels)
@@ -106,7 +107,6 @@ def _term(entry: Entry, variables: dict[str, Variable], start: int) -> Term:
     holds = len(set(labels)) == len(labels) and all(label in variables for label in labels)
     names.require(holds, "name listed variables, once each")
     reduced = tuple([flag.flag() for flag in flags.items(len(labels), len(labels))])
-    parts = list(zip([variables[label] for label in labels], reduced, strict=True))
-    holds = all(len(variable.levels or ()) > 1 for variable, cut in parts if cut)
+    holds = all(len(variables[label].levels or ()) > 1 for label in compress(labels, reduced))
     flags.require(holds, "be true only for factors of two or more levels")
-    return Term(labels, reduced, start, start + math.prod([variable.width(cut) for variable, cut in parts]))
+    return Term.of(variables, labels, reduced, start)

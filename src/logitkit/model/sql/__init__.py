@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from logitkit.errors import OptionError
-from logitkit.formula.design import Design, Term, Variable
-from logitkit.formula.syntax import column
+from logitkit.formula.design import Design
 from logitkit.model.model import Model
 from logitkit.model.sql.dialects import Dialect
 from logitkit.model.sql.operations import finite
 from logitkit.model.sql.terms import term_sum
-from logitkit.model.sql.tree import Sql, call, case, double, total
+from logitkit.model.sql.text import Sql, call, case, total
 
 __all__ = ["Dialect", "to_sql"]
 
@@ -26,7 +25,7 @@ def to_sql(model: Model, dialect: str = "duckdb") -> str | dict[Any, str]:
     model.link(np.zeros(0))  # refuses a model that has no probabilities
     if not np.isfinite(model.coef).all():
         raise OptionError("The model's coefficients are not finite, so it has no SQL. Fit it again.")
-    design = model.design or _by_position(len(model.coef) - 1)
+    design = model.design or Design.of_numbers([f"x{j}" for j in range(len(model.coef) - 1)])
     offset = "offset" if model.offset is True else model.offset
     if model.offset is True and "offset" in design.columns():
         raise OptionError("The offset has no name, and 'offset' is a predictor. Fit with `offset=` a column.")
@@ -34,23 +33,17 @@ def to_sql(model: Model, dialect: str = "duckdb") -> str | dict[Any, str]:
 
     def score(coef: np.ndarray) -> Sql:
         terms = [term_sum(db, design, term, coef[1:][term.start : term.stop]) for term in design.terms]
-        return double(total([float(coef[0]), *terms, *([db.number(offset)] if offset else [])]))
+        return db.double(total([float(coef[0]), *terms, *([db.number(offset)] if offset else [])]))
 
     with np.errstate(all="ignore"):
         if model.coef.ndim == 2:
-            texts = [db.write(_softmax(db, score, model.coef, k)) for k in range(len(model.classes))]
+            texts = [_softmax(db, score, model.coef, k).text for k in range(len(model.classes))]
         elif model.thresholds is None:
-            return db.write(_between(db, score(model.coef), 0.0, None))
+            return _between(db, score(model.coef), 0.0, None).text
         else:
             z, cuts = score(model.coef), [None, *model.thresholds.tolist(), None]
-            texts = [db.write(_between(db, z, cuts[k], cuts[k + 1])) for k in range(len(model.classes))]
+            texts = [_between(db, z, cuts[k], cuts[k + 1]).text for k in range(len(model.classes))]
     return texts[1] if len(texts) == 2 else dict(zip(model.classes, texts, strict=True))
-
-
-def _by_position(width: int) -> Design:
-    names = [f"x{j}" for j in range(width)]
-    terms = [Term((name,), (False,), j, j + 1) for j, name in enumerate(names)]
-    return Design({name: Variable(column(name)) for name in names}, terms)
 
 
 def _odds(db: Dialect, z: Sql) -> Sql:

@@ -1,13 +1,13 @@
-"""What differs between databases, beyond the quoting and the type names that SQLGlot knows."""
+"""What differs between databases. SQLGlot quotes names and text, and names the types."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+import sqlglot
 from sqlglot import exp
 
 from logitkit.errors import OptionError
-from logitkit.model.sql.tree import Sql, Value, call, case, cast, double, infix
+from logitkit.model.sql.text import Sql, Value, call, case, filled, infix
 
 DIALECTS = ("duckdb", "postgres", "sqlite", "bigquery", "spark")
 # What no quoting makes safe in a name. Spark substitutes ${...} before it parses.
@@ -15,9 +15,11 @@ _UNQUOTABLE = {"bigquery": r"[`\\\n\r]", "spark": r"\$\{"}
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
 class Dialect:
-    name: str
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._write = sqlglot.Dialect.get_or_raise(name).generator().sql
+        self._double, self._text = (self._write(exp.DataType.build(kind)) for kind in ("DOUBLE", "TEXT"))
 
     @classmethod
     def named(cls, name: str) -> "Dialect":
@@ -26,15 +28,9 @@ class Dialect:
             raise OptionError(f"There is no SQL dialect {name!r}. Choose from {', '.join(DIALECTS)}.")
         return cls(known)
 
-    def write(self, sql: Sql) -> str:
-        try:
-            return sql.tree.sql(dialect=self.name)
-        except RecursionError:
-            raise OptionError("The formula nests too deep for SQL. Work out a part as a column.") from None
-
     def identifier(self, name: str) -> str:
         self.check_names([name])
-        return exp.Identifier(this=name, quoted=True).sql(dialect=self.name)
+        return self.column(name).text
 
     def check_names(self, names: Sequence[str]) -> None:
         seen: dict[str, str] = {}
@@ -45,42 +41,41 @@ class Dialect:
                 raise OptionError(f"{self.name} takes {twin!r} and {name!r} for one column. Rename one.")
 
     def column(self, name: str) -> Sql:
-        return Sql(exp.Column(this=exp.Identifier(this=name, quoted=True)))
+        return Sql(self._write(exp.Identifier(this=name, quoted=True)))
 
     def text(self, name: str) -> Sql:
-        return cast(self.column(name), "TEXT")
+        return filled(f"CAST({{}} AS {self._text})", self.column(name))
+
+    def double(self, value: Value) -> Sql:
+        return filled(f"CAST({{}} AS {self._double})", value)
 
     def number(self, name: str) -> Sql:
         """A column of integers, decimals, floats or booleans, as a float."""
         column = self.column(name)
         if self.name == "sqlite":  # it would cast any text, such as an empty cell, to zero
-            return case((infix(exp.EQ, cast(column, "NUMERIC", verbatim=True), column), double(column)))
+            return case((infix("=", filled("CAST({} AS NUMERIC)", column), column), self.double(column)))
         if self.name == "postgres":  # only through text does one cast take both booleans and numbers
             truth = (self.string("true"), 1.0), (self.string("false"), 0.0)
-            return case(*truth, of=self.text(name), otherwise=double(self.text(name)))
-        return double(column)
+            return case(*truth, of=self.text(name), otherwise=self.double(self.text(name)))
+        return self.double(column)
 
     def string(self, text: str) -> Sql:
         if _UNWRITABLE.search(text):
             raise OptionError(f"SQL cannot hold the level {text!r}. Remove its odd character and refit.")
         if self.name == "spark" and "${" in text:
             return call("CONCAT", *map(self.string, re.split(r"(?<=\$)(?=\{)", text)))
-        return Sql(exp.Literal.string(text))
+        return Sql(self._write(exp.Literal.string(text)))
 
     @property
     def infinity(self) -> Sql:
-        return (
-            Sql(exp.Literal(this="9e999", is_string=False))
-            if self.name == "sqlite"
-            else self._float("Infinity")
-        )
+        return Sql("9e999") if self.name == "sqlite" else self._float("Infinity")
 
     def known(self, x: Sql) -> Sql:
         """NULL in place of NaN, which would otherwise compare as a number."""
         if self.name == "sqlite":  # it has no NaN
             return x
         if self.name == "bigquery":
-            return case((infix(exp.EQ, x, x), x))
+            return case((infix("=", x, x), x))
         return call("NULLIF", x, self._float("NaN"))
 
     def least(self, a: Value, b: Value) -> Sql:
@@ -90,4 +85,4 @@ class Dialect:
         return call("MAX" if self.name == "sqlite" else "GREATEST", a, b)
 
     def _float(self, text: str) -> Sql:
-        return double(self.string(text))
+        return self.double(self.string(text))

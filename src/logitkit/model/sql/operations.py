@@ -5,34 +5,26 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from sqlglot import exp
-
 from logitkit.formula.levels import spell
 from logitkit.formula.operations import ARITHMETIC
 from logitkit.formula.syntax import Node
 from logitkit.model.sql.dialects import Dialect
-from logitkit.model.sql.tree import Sql, Value, call, case, double, infix, lift
+from logitkit.model.sql.text import NULL, Sql, call, case, filled, infix, lift, total
 
-_COMPARISONS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE, "==": exp.EQ, "!=": exp.NEQ}
-_PLAIN = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul}
+_COMPARISONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "==": "=", "!=": "<>"}
 
 
 def finite(x: Sql) -> Sql:
     return compare(call("ABS", x), "<=", sys.float_info.max)
 
 
-def compare(a: Value, op: str, b: Value) -> Sql:
+def compare(a: Sql, op: str, b: Sql | float) -> Sql:
     return infix(_COMPARISONS[op], a, b)
-
-
-def bare(node: Node) -> Node:
-    """The expression within any calls that change no value."""
-    return bare(node.args[0]) if node.op in ("I", "C") else node
 
 
 def keyed(db: Dialect, node: Node, levels: Sequence[Any]) -> tuple[Sql, list[Sql]]:
     """An expression and its levels, in one type."""
-    node = bare(node)
+    node = node.bare()
     if node.op == "column" and any(isinstance(x, str) or (type(x) is int and abs(x) > 2**53) for x in levels):
         return db.text(node.value), [db.string(spell(level)) for level in levels]
     return db.known(number(db, node)), [_constant(db, level) for level in levels]
@@ -40,26 +32,26 @@ def keyed(db: Dialect, node: Node, levels: Sequence[Any]) -> tuple[Sql, list[Sql
 
 def number(db: Dialect, node: Node) -> Sql:
     """The expression as a float."""
-    node = bare(node)
+    node = node.bare()
     op = node.op
     if op == "column":
         return db.number(node.value)
     if (value := _fixed(node)) is not None:
-        return double(_constant(db, value))
+        return db.double(_constant(db, value))
     if op == "in":
         return _among(db, node.args[0], node.value)
-    if op in ("==", "!=") and (equal := _equal_levels(db, *map(bare, node.args))):
+    if op in ("==", "!=") and (equal := _equal_levels(db, *map(Node.bare, node.args))):
         return equal if op == "==" else 1.0 - equal
     args = [number(db, arg) for arg in node.args]
     if op in ("center", "scale"):
         return (args[0] - node.value["mean"]) / node.value["sd"]
     if op in ("and", "or", "not"):
-        truths = [_indicator(compare(db.known(x), "!=", 0.0)) for x in args]
+        truths = [_indicator(db, compare(db.known(x), "!=", 0.0)) for x in args]
         least = len(args) if op == "and" else 1
-        return _indicator(compare(infix(exp.Add, *truths), "<" if op == "not" else ">=", least))
-    return (
-        _unary(db, op, *args) if len(args) == 1 else _binary(db, op, args[0], args[1], _fixed(node.args[1]))
-    )
+        return _indicator(db, compare(total(truths), "<" if op == "not" else ">=", least))
+    if len(args) == 1:
+        return _unary(db, op, args[0])
+    return _binary(db, op, args[0], args[1], _fixed(node.args[1]))
 
 
 def _fixed(node: Node) -> Any:
@@ -72,21 +64,19 @@ def _fixed(node: Node) -> Any:
 
 def _constant(db: Dialect, value: Any) -> Sql:
     if isinstance(value, str) or value != value:  # equal to no number
-        return Sql(exp.Null())
+        return NULL
     return lift(value) if math.isfinite(value) else db.infinity * math.copysign(1, value)
 
 
-def _indicator(test: Sql) -> Sql:
-    truth = (Sql(exp.true()), 1.0), (Sql(exp.false()), 0.0)
-    return double(case(*truth, of=Sql(exp.Paren(this=test.tree), test.size)))
+def _indicator(db: Dialect, test: Sql) -> Sql:
+    return db.double(filled("CASE ({}) WHEN TRUE THEN 1e0 WHEN FALSE THEN 0e0 END", test))
 
 
 def _among(db: Dialect, node: Node, levels: Sequence[Any]) -> Sql:
     x, keys = keyed(db, node, levels or [""])
-    if not levels or all(isinstance(key.tree, exp.Null) for key in keys):
-        return _indicator(compare(x, "!=", x))
-    listed = [key.tree for key in keys if not isinstance(key.tree, exp.Null)]
-    return _indicator(Sql(exp.In(this=exp.Paren(this=x.tree), expressions=listed), x.size + len(listed)))
+    if not levels or not (listed := [key for key in keys if key is not NULL]):
+        return _indicator(db, compare(x, "!=", x))
+    return _indicator(db, filled("({}) {}", x, call("IN ", *listed)))
 
 
 def _equal_levels(db: Dialect, a: Node, b: Node) -> Sql | None:
@@ -97,8 +87,8 @@ def _equal_levels(db: Dialect, a: Node, b: Node) -> Sql | None:
     if not a.op == b.op == "column":
         return None
     texts = [call("LOWER", db.text(side.value)) for side in (a, b)]
-    known = infix(exp.And, *[compare(text, "!=", db.string("nan")) for text in texts])
-    return case((known, _indicator(compare(db.column(a.value), "==", db.column(b.value)))))
+    known = infix("AND", *[compare(text, "!=", db.string("nan")) for text in texts])
+    return case((known, _indicator(db, compare(db.column(a.value), "==", db.column(b.value)))))
 
 
 def _unary(db: Dialect, op: str, x: Sql) -> Sql:
@@ -108,7 +98,7 @@ def _unary(db: Dialect, op: str, x: Sql) -> Sql:
         case "abs":
             return call("ABS", x)
         case "floor" | "ceil":
-            return _rounded(op.upper(), x)
+            return _rounded(db, op.upper(), x)
         case "sin" | "cos":
             return case((finite(x), call(op.upper(), x)))
         case "sqrt":
@@ -132,43 +122,43 @@ def _logarithm(db: Dialect, op: str, x: Sql) -> Sql:
         return call("LN" if op == "log" else op.upper(), x)
     base = float(op.removeprefix("log"))
     rough = call("LN", x) / math.log(base)
-    whole = double(call("ROUND", rough))  # so that floor(log10(1000)) is 3
+    whole = db.double(call("ROUND", rough))  # so that floor(log10(1000)) is 3
     return case((compare(call("POWER", base, whole), "==", x), whole), otherwise=rough)
 
 
-def _rounded(function: str, x: Sql) -> Sql:
+def _rounded(db: Dialect, function: str, x: Sql) -> Sql:
     # Spark rounds to an integer type, which has no room for large numbers or NaN.
-    return case((compare(call("ABS", x), "<", 2.0**52), double(call(function, x))), otherwise=x)
+    return case((compare(call("ABS", x), "<", 2.0**52), db.double(call(function, x))), otherwise=x)
 
 
 def _binary(db: Dialect, op: str, a: Sql, b: Sql, fixed: float | None) -> Sql:
     """`fixed` is b's value if it is a constant, which needs fewer guards."""
-    if op in _PLAIN:
-        return infix(_PLAIN[op], a, b)
+    if op in ("+", "-", "*"):
+        return infix(op, a, b)
     if op == "/":
         return a / b if fixed else case((compare(b, "==", 0.0), a * db.infinity), otherwise=a / b)
     if op == "**" and fixed and fixed > 0 and fixed.is_integer():
         return call("POWER", a, b)
     a, b = db.known(a), b if fixed is not None else db.known(b)
     if op in _COMPARISONS:
-        return _indicator(compare(a, op, b))
+        return _indicator(db, compare(a, op, b))
     if op in ("minimum", "maximum"):
         first, second = (a, b) if op == "minimum" else (b, a)
         return case((compare(a, "<=", b), first), (compare(a, ">", b), second))
     if op == "**":
-        pole = infix(exp.And, compare(a, "==", 0.0), compare(b, "<", 0.0))
-        real = infix(exp.Or, compare(a, ">=", 0.0), compare(b, "==", _rounded("FLOOR", b)))
+        pole = infix("AND", compare(a, "==", 0.0), compare(b, "<", 0.0))
+        real = infix("OR", compare(a, ">=", 0.0), compare(b, "==", _rounded(db, "FLOOR", b)))
         return case((pole, db.infinity), (real, call("POWER", a, b)))
-    return _floored(op, a, fixed if fixed and math.isfinite(fixed) else call("NULLIF", b, 0.0))
+    return _floored(db, op, a, fixed if fixed and math.isfinite(fixed) else call("NULLIF", b, 0.0))
 
 
-def _floored(op: str, a: Sql, b: Any) -> Sql:
+def _floored(db: Dialect, op: str, a: Sql, b: Any) -> Sql:
     """`//` and `%`. Dekker's split of b makes the remainder exact, so that 1 // 0.1 is 9, as in NumPy."""
     spread = b * (2.0**27 + 1)
     high = spread - (spread - b)
-    quotient = _rounded("FLOOR", a / b)
+    quotient = _rounded(db, "FLOOR", a / b)
     rest = a - quotient * high
     if high != b:
         rest -= quotient * (b - high)
-    excess = _indicator(compare(rest / b, "<", 0.0))
+    excess = _indicator(db, compare(rest / b, "<", 0.0))
     return quotient - excess if op == "//" else rest + excess * b

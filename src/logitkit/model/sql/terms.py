@@ -1,47 +1,46 @@
 """What one term adds to the score. Coefficients go inside lookups and curves, which keeps the SQL short."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from sqlglot import exp
 
+from logitkit.formula import splines
 from logitkit.formula.design import Design, Term, Variable
 from logitkit.model.sql.dialects import Dialect
-from logitkit.model.sql.operations import bare, compare, keyed, number
-from logitkit.model.sql.tree import Sql, Value, case, check_size, infix, lift, total
+from logitkit.model.sql.operations import compare, keyed, number
+from logitkit.model.sql.text import Sql, Value, case, check_size, infix, lift, total
 
 
 def term_sum(db: Dialect, design: Design, term: Term, coef: np.ndarray) -> Sql:
-    axes = design._axes(term)
-    variables = [design.variables[term.variables[i]] for i in axes]
-    check_size(math.prod([variable.width(False) for variable in variables]))
-    cuts = [term.reduced[i] for i in axes]
-    weights = coef.reshape([variable.width(cut) for variable, cut in zip(variables, cuts, strict=True)])
-    if any(cuts):  # baselines are listed too, so that only an unseen level finds no match
-        weights = np.pad(weights, [(int(cut), 0) for cut in cuts])
-    return lift(_contract(db, variables[::-1], weights.T))
+    axes = design.axes(term)
+    check_size(math.prod([axis.variable.width(False) for axis in axes]))
+    weights = coef.reshape([axis.width for axis in axes])
+    if any(term.reduced):  # baselines are listed too, so that only an unseen level finds no match
+        weights = np.pad(weights, [(int(axis.reduced), 0) for axis in axes])
+    return lift(_contract(db, [axis.variable for axis in reversed(axes)], weights.T))
 
 
 def _contract(db: Dialect, variables: list[Variable], weights: np.ndarray) -> Value:
     if not variables:
         return float(weights)
     variable, *others = variables
-    node = bare(variable.node)
+    node = variable.node.bare()
     parts = [_contract(db, others, row) for row in weights]
     if variable.levels is not None:
         x, keys = keyed(db, node, variable.levels)
         return case(*zip(keys, parts, strict=True), of=x)
     if variable.labels is None:
-        return infix(exp.Mul, parts[0], number(db, node))
+        return infix("*", parts[0], number(db, node))
     inputs = [number(db, arg) for arg in node.args]
     if node.op == "poly":
         columns = _polynomials(node.value, inputs)
-    elif others:
-        columns = [_curve(node.value, inputs[0], unit) for unit in np.eye(len(parts))]
     else:
-        return _curve(node.value, inputs[0], weights)
-    return total([infix(exp.Mul, part, x) for part, x in zip(parts, columns, strict=True)])
+        columns = _curves(node.value, inputs[0], np.eye(len(parts)) if others else weights[None])
+        if not others:
+            return columns[0]
+    return total([infix("*", part, x) for part, x in zip(parts, columns, strict=True)])
 
 
 def _polynomials(state: dict[str, Any], inputs: list[Sql]) -> list[Sql]:
@@ -50,7 +49,7 @@ def _polynomials(state: dict[str, Any], inputs: list[Sql]) -> list[Sql]:
         for recurrence, x in zip(state["recurrences"], inputs, strict=True)
     ]
     return [
-        infix(exp.Mul, *[basis[power - 1] for basis, power in zip(bases, powers, strict=True) if power])
+        infix("*", *[basis[power - 1] for basis, power in zip(bases, powers, strict=True) if power])
         for powers in state["powers"]
     ]
 
@@ -62,26 +61,20 @@ def _polynomial(recurrence: dict[str, Any], x: Sql, degree: int) -> Sql:
     lift(float(jacobi.sum()))  # refuses numbers that have overflowed
     centred, roots = x - float(shift[0]), np.linalg.eigvalsh(jacobi).tolist()
     factors = [(centred - root) / size for root, size in zip(roots, norm.tolist(), strict=True)]
-    return infix(exp.Mul, *factors) * recurrence["first"]
+    return infix("*", *factors) * recurrence["first"]
 
 
-def _curve(state: dict[str, Any], x: Sql, weights: np.ndarray) -> Sql:
-    """A weighted sum of a spline's columns, as one polynomial between each pair of knots."""
-    from scipy.interpolate import BSpline
+def _curves(state: dict[str, Any], x: Sql, weights: np.ndarray) -> list[Sql]:
+    """For each row of weights, that sum of a spline's columns, as a polynomial between each two knots."""
+    breaks, series = splines.pieces(state)
 
-    degree = state["degree"]
-    spline = BSpline(state["knots"], np.array(state["mix"]) @ weights, degree)
-    knots = state["knots"][degree:-degree]
+    def piece(middle: float, coefficients: np.ndarray) -> Sql:
+        first, *rest = coefficients.tolist()
+        return reduce(lambda value, coefficient: (x - middle) * value + coefficient, rest, lift(first))
 
-    def piece(start: float, order: int) -> Sql:
-        taylor = [float(spline(start, nu=n)) / math.factorial(n) for n in range(order + 1)]
-        value = lift(taylor.pop())
-        for coefficient in reversed(taylor):
-            value = (x - start) * value + coefficient
-        return value
+    def curve(row: np.ndarray) -> Sql:
+        *values, last = [piece(middle, row @ coefficients) for middle, coefficients in series]
+        branches = [(compare(x, "<", end), value) for end, value in zip(breaks, values, strict=True)]
+        return case(*branches, otherwise=last) if branches else last
 
-    pieces, ends = [piece(start, degree) for start in knots[:-1]], knots[1:-1]
-    if state["natural"]:
-        pieces, ends = [piece(knots[0], 1), *pieces, piece(knots[-1], 1)], knots
-    branches = [(compare(x, "<", end), value) for end, value in zip(ends, pieces, strict=False)]
-    return case(*branches, otherwise=pieces[-1]) if branches else pieces[-1]
+    return [curve(row) for row in weights]

@@ -80,7 +80,7 @@ def estimated_bytes(path: str | os.PathLike[str], columns: Iterable[str] | None 
 
 
 def _text_bytes(path: str) -> int:
-    """The text itself, which is kept to name lines, and eight bytes for each cell."""
+    """The text itself, and eight bytes for each cell."""
     from logitkit.tables.files.raw import read_chunks, starts_with
 
     sample = next(read_chunks(path, path, _SAMPLE_BYTES), b"")

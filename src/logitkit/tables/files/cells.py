@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -10,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from logitkit.errors import ColumnWarning, DataError
-from logitkit.tables.factor import Column, Factor
-from logitkit.tables.polars_frames import polars_column
+from logitkit.tables.factor import Column, Factor, spellings
+from logitkit.tables.polars_frames import distinct_texts, polars_column
 
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]
 # Among words these may be real answers, but among numbers they cannot be.
@@ -25,7 +24,6 @@ _DATE = (
 )
 _WITH_UNIT = r"^[-+(]?[0-9][0-9., ]*(%|\)| ?[A-Za-z]{1,3})?$"
 _REMEMBERED = 10**5  # Spellings kept from block to block, so that identifiers do not fill the memory.
-_SAMPLED = 5000
 _FEW = 12  # Up to this many distinct values, digits may well be the names of categories.
 
 
@@ -69,161 +67,145 @@ class Habit:
     spellings: dict[str, str] = field(default_factory=dict)
 
 
+class _Cells:
+    """A column as its distinct `values` without padding. A mask over them chooses rows."""
+
+    def __init__(self, cells: pl.Series, subject: str, place: Callable[[int], str]) -> None:
+        [(self.codes, typed)] = distinct_texts([cells])
+        self.values = typed.str.strip_chars().fill_null("")
+        self.subject, self.place = subject, place
+
+    def matching(self, pattern: str) -> np.ndarray:
+        return self.values.str.contains(pattern).to_numpy()
+
+    def rows(self, mask: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.append(mask, False)[self.codes])
+
+    def distinct(self, mask: np.ndarray) -> int:
+        return self.values.filter(mask).n_unique() if mask.any() else 0
+
+    def fault(self, mask: np.ndarray, problem: str) -> DataError:
+        row = int(self.rows(mask)[0])
+        value = self.values[int(self.codes[row])]
+        return DataError(f"{self.subject} holds {value[:60]!r} in {self.place(row)}{problem}")
+
+    def spread(self, meanings: pl.Series) -> Column:
+        """Each row's number, from that of each value."""
+        if self.codes.min(initial=0) < 0:
+            meanings = meanings.extend_constant(None, 1)
+        return polars_column(meanings.gather(self.codes), self.subject)
+
+
 def read_cells(
-    cells: pl.Series,
+    series: pl.Series,
     subject: str,
     place: Callable[[int], str],
     notation: Notation,
     as_text: bool,
     habit: Habit,
 ) -> Column:
-    """Read a column of text, and refuse one that is nearly numbers."""
-    if as_text:
-        return _categories(cells, subject, None)
-    if habit.kind == "categories":
-        return _categories(cells.cast(pl.String), subject, habit)
-    if cells.dtype != pl.String and habit.kind != "truth values":
-        habit.kind = "numbers" if cells.count() else habit.kind
-        return polars_column(cells, subject)
-    cells = cells.cast(pl.String)
-
-    def fault(where: pl.Series, problem: str) -> DataError:
-        row = int(cells.str.strip_chars().is_in(where.implode()).arg_true()[0])
-        return DataError(f"{subject} holds {cells[row].strip()[:60]!r} in {place(row)}{problem}")
-
-    typed, coded = _distinct(cells)
-    distinct = typed.str.strip_chars().unique()
-    distinct = distinct.filter(~distinct.is_in(NO_NUMBER))
-    fits = {mark: distinct.str.contains(pattern) for mark, pattern in _NUMBER.items()}
-    numeric = fits["."] | fits[","]
-    is_truth = distinct.str.to_lowercase().is_in(["true", "false"])
-    if habit.kind == "truth values" and not is_truth.all():
-        raise fault(distinct.filter(~is_truth), " among truth values. Correct it, or leave the cell empty.")
-    if numeric.all():
-        habit.kind = "numbers" if len(distinct) else habit.kind
-        return _numbers(cells, _decimal_mark(distinct, fits, notation, fault, habit), subject)
-
-    def held(values: pl.Series) -> pl.Series:
-        stripped = cells.str.strip_chars()
-        return stripped.filter(stripped.is_in(values.implode()))
-
-    def most(chosen: pl.Series) -> bool:
-        return chosen.any() and 2 * len(held(distinct.filter(chosen))) >= len(held(distinct))
-
-    keep = " If the column holds categories, name it in the `text` option."
-    words = distinct.filter(~numeric)
-    if habit.kind == "numbers" or most(numeric) or numeric.sum() > max(_FEW, len(words)):
-        # Grades such as 1, 2, 3+ are few and recur; a slip of the finger does not.
-        graded = (
-            len(distinct) <= _FEW and words.str.contains("[0-9]").all() and held(words).is_duplicated().all()
-        )
-        if not graded or habit.kind == "numbers":
-            raise fault(words, " among numbers. Correct it, or leave the cell empty if it is missing." + keep)
-    if most(dates := distinct.str.contains(_DATE)):
-        raise fault(
-            distinct.filter(dates), ", a date. Turn dates into numbers, or leave the column out." + keep
-        )
-    if len(distinct) > _FEW and most(units := distinct.str.contains(_WITH_UNIT)):
-        raise fault(distinct.filter(units & ~numeric), ". Write plain numbers, with no unit." + keep)
-    if is_truth.all():
+    """Read a column of a file that states no types."""
+    if series.dtype != pl.String and not as_text and habit.kind in (None, "numbers"):
+        habit.kind = "numbers" if series.count() else habit.kind
+        return polars_column(series, subject)
+    cells = _Cells(series, subject, place)
+    if as_text or habit.kind == "categories":
+        return _categories(cells, None if as_text else habit)
+    present = ~cells.values.is_in(NO_NUMBER).to_numpy()
+    fits = {mark: cells.matching(pattern) for mark, pattern in _NUMBER.items()}
+    words, untrue = present & ~(fits["."] | fits[","]), present & ~cells.matching("(?i)^(true|false)$")
+    if habit.kind == "truth values" and untrue.any():
+        raise cells.fault(untrue, " among truth values. Correct it, or leave the cell empty.")
+    if not words.any():
+        habit.kind = "numbers" if present.any() else habit.kind
+        misfits = {mark: present & ~fit for mark, fit in fits.items()}
+        return _numbers(cells, _decimal_mark(cells, misfits, notation, habit))
+    _refuse_near_numbers(cells, present, words, were_numbers=habit.kind == "numbers")
+    if not untrue.any():
         habit.kind = "truth values"
-        truth = (
-            cells.str.strip_chars()
-            .str.to_lowercase()
-            .replace_strict({"true": True, "false": False}, default=None)
-        )
-        return polars_column(truth, subject)
+        truth = cells.values.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
+        return cells.spread(truth)
     habit.kind = "categories"
-    return _categories(cells.cast(pl.Enum(typed)) if coded is None else coded, subject, habit)
+    return _categories(cells, habit)
 
 
-def _distinct(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
-    """The distinct cells in order. Where a sample holds them all, the proof of it is the coded column."""
-    if len(cells) > 10 * _SAMPLED:
-        typed = cells.gather_every(len(cells) // _SAMPLED).drop_nulls()
-        if 0 < len(typed := typed.unique().sort()) < _SAMPLED // 20:
-            # As a query, the work is shared among threads.
-            query = cells.to_frame().lazy().select(pl.all().cast(pl.Enum(typed), strict=False))
-            coded = query.collect(engine="streaming").to_series()
-            if coded.null_count() == cells.null_count():
-                return typed, coded
-    return cells.unique().drop_nulls().sort(), None
+def _refuse_near_numbers(cells: _Cells, present: np.ndarray, words: np.ndarray, were_numbers: bool) -> None:
+    """Numbers with a stray word, dates and measurements with units would all pass for categories."""
+
+    def most(mask: np.ndarray) -> bool:
+        return bool(mask.any()) and 2 * len(cells.rows(mask)) >= len(cells.rows(present))
+
+    numbers, keep = present & ~words, " If the column holds categories, name it in the `text` option."
+    if (
+        were_numbers
+        or most(numbers)
+        or (numbers.any() and cells.distinct(numbers) > max(_FEW, cells.distinct(words)))
+    ):
+        # Grades such as 1, 2, 3+ are few and recur; a slip of the finger does not.
+        held = cells.values.gather(cells.codes[cells.rows(words)])
+        graded = cells.distinct(present) <= _FEW and (held.str.contains("[0-9]") & held.is_duplicated()).all()
+        if were_numbers or not graded:
+            mend = "Correct it, or leave the cell empty if it is missing."
+            raise cells.fault(words, f" among numbers. {mend}{keep}")
+    if most(dates := cells.matching(_DATE)):
+        raise cells.fault(dates, f", a date. Turn dates into numbers, or leave the column out.{keep}")
+    if most(units := cells.matching(_WITH_UNIT)) and cells.distinct(present) > _FEW:
+        raise cells.fault(units & words, f". Write plain numbers, with no unit.{keep}")
 
 
-def _decimal_mark(
-    distinct: pl.Series,
-    fits: dict[str, pl.Series],
-    notation: Notation,
-    fault: Callable[[pl.Series, str], DataError],
-    habit: Habit,
-) -> str:
-    possible = [mark for mark, fit in fits.items() if fit.all()]
+def _decimal_mark(cells: _Cells, misfits: dict[str, np.ndarray], notation: Notation, habit: Habit) -> str:
+    """`misfits` holds, for each mark, the values that cannot be read with it."""
+    possible = [mark for mark, misfit in misfits.items() if not misfit.any()]
     if not possible or (habit.mark and habit.mark not in possible):
-        rarer = distinct.filter(~(fits[habit.mark] if habit.mark else max(fits.values(), key=pl.Series.sum)))
-        raise fault(rarer, ", but other rows use the other decimal mark. Use one mark throughout.")
+        rarer = misfits[habit.mark] if habit.mark else min(misfits.values(), key=np.count_nonzero)
+        raise cells.fault(rarer, ", but other rows use the other decimal mark. Use one mark throughout.")
     if len(possible) == 1:
         habit.mark = possible[0]
-    if habit.mark:
-        return habit.mark
-    if notation.decimal:
-        return notation.decimal
-    unclear = distinct.filter(distinct.str.contains("," if notation.point_is_usual else "[.,]"))
-    if len(unclear):
-        raise fault(
-            unclear, ", which may show decimals or thousands. Set the `decimal` option to '.' or ','."
-        )
+    if mark := habit.mark or notation.decimal:
+        return mark
+    if (unclear := cells.matching("," if notation.point_is_usual else "[0-9][.,]")).any():
+        mend = "Set the `decimal` option to '.' or ','."
+        raise cells.fault(unclear, f", which may show decimals or thousands. {mend}")
     return "."
 
 
-def _numbers(cells: pl.Series, mark: str, subject: str) -> Column:
+def _numbers(cells: _Cells, mark: str) -> Column:
     noise = [*_SPACERS, *"$€£¥", "," if mark == "." else "."]
-    plain = cells.str.strip_chars().str.replace_many([mark, "\u2212", *noise], [".", "-", *[""] * len(noise)])
+    plain = cells.values.str.replace_many([mark, "\u2212", *noise], [".", "-", *[""] * len(noise)])
     real, whole = plain.cast(pl.Float64, strict=False), plain.cast(pl.Int64, strict=False)
-    return polars_column(whole if whole.null_count() == real.null_count() else real, subject)
+    return cells.spread(whole if whole.null_count() == real.null_count() else real)
 
 
-def _categories(cells: pl.Series, subject: str, habit: Habit | None) -> Factor:
+def _categories(cells: _Cells, habit: Habit | None) -> Factor:
     """Levels as typed, but for padding. With a `habit`, spellings of one word are one level."""
-    raw = polars_column(cells, subject)
-    assert isinstance(raw, Factor)
-    names = [level.strip() for level in raw.levels]
+    # An accent typed as a mark of its own must not make a second level.
+    names = cells.values.str.normalize("NFC").to_list()
     levels = sorted(set(names).difference(MISSING))
-    if habit and (spelling := usual_spellings(raw, names, levels, habit.spellings)):
-        odd = next(iter(spelling))
-        message = f"{subject} has levels that differ only in case: {odd!r} was read as {spelling[odd]!r}."
-        warnings.warn(ColumnWarning(message), stacklevel=2)
-        names = [spelling.get(name, name) for name in names]
-        # Which spelling happens to be commonest must not decide which level comes first.
-        levels = sorted({spelling.get(level, level) for level in levels}, key=str.casefold)
-    if tuple(levels) == raw.levels:
-        return raw
-    code_of = {level: code for code, level in enumerate(levels)}
-    new = np.array([*(code_of.get(name, -1) for name in names), -1], raw.codes.dtype)
-    return Factor(new[raw.codes], tuple(levels))
+    factor = Factor(cells.codes, tuple(names)).renamed(names, levels)
+    if not habit or not (usual := usual_spellings(factor, levels, levels, habit.spellings)):
+        return factor
+    odd = next(iter(usual))
+    message = f"{cells.subject} has levels that differ only in case: {odd!r} was read as {usual[odd]!r}."
+    warnings.warn(ColumnWarning(message), stacklevel=2)
+    names = [usual.get(level, level) for level in levels]
+    # Which spelling happens to be commonest must not decide which level comes first.
+    return factor.renamed(names, sorted(dict.fromkeys(names), key=str.casefold))
 
 
 def usual_spellings(
     raw: Factor, names: list[str], levels: list[str], earlier: dict[str, str]
 ) -> dict[str, str]:
-    """Map "Yes" to a commoner "yes". Codes such as the genotypes AA, Aa and aa stay apart."""
-    groups = defaultdict(list)
-    for level in levels:
-        groups[level.casefold()].append(level)
-    for word, spellings in groups.items():
-        if earlier.get(word, spellings[0]) not in spellings:
-            spellings.append(earlier[word])
-        elif len(spellings) == 1 and len(earlier) < _REMEMBERED:
-            earlier[word] = spellings[0]
-    if all(len(spellings) == 1 for spellings in groups.values()):
-        return {}
-    rows: dict[str, int] = defaultdict(int)
-    for name, count in zip(names, np.bincount(raw.codes[raw.codes >= 0]), strict=True):
-        rows[name] += count
+    """Map "Yes" to a commoner "yes", or to the one in `earlier`. Codes such as AA, Aa and aa stay apart."""
+    groups = spellings(raw, names)
+    usual: dict[str, str] = {}
     initials = {*groups, *earlier} in ({"y", "n"}, {"t", "f"}, {"m", "f"})
-    usual = {}
-    for word, spellings in groups.items():
-        wordlike = all(s in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in spellings)
-        if initials or word in ("no", "ja", "si", "ok") or (wordlike and len(set(word)) > 2):
-            commonest = earlier.setdefault(word, max(spellings, key=rows.__getitem__))
-            usual.update({other: commonest for other in spellings if other != commonest})
+    for word, group in groups.items():
+        first = earlier.get(word, group[0])
+        if others := [name for name in group if name != first]:
+            wordlike = all(s in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in (first, *others))
+            if not (initials or word in ("no", "ja", "si", "ok") or (wordlike and len(set(word)) > 2)):
+                continue
+            usual |= dict.fromkeys(others, first)
+        if others or len(earlier) < _REMEMBERED:
+            earlier[word] = first
     return usual

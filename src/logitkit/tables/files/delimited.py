@@ -4,28 +4,36 @@ Polars parses a regular file. One with blank lines, odd quoting or ragged rows i
 which is slower but can name the line.
 """
 
-import io
+import codecs
+import mmap
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, dropwhile, islice
 
+import numpy as np
 import polars as pl
 
 from logitkit.errors import DataError
 from logitkit.tables.files.cells import MISSING, Notation, is_number
 from logitkit.tables.files.dialect import SPACES, Dialect, OpenQuoteError
 from logitkit.tables.files.layout import Layout, Record, find_layout
+from logitkit.tables.files.libsvm import is_libsvm
 from logitkit.tables.files.options import FileOptions
 from logitkit.tables.files.parts import Part
-from logitkit.tables.files.plain import PlainFile
+from logitkit.tables.files.raw import utf8_lines
 from logitkit.tables.files.shape import column_names, is_blank, kept_columns, ragged, refuse_totals
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100, 5000
 _BATCH_CELLS = 10**6
 _HEAD_LINES, _LONGEST_ROW = 200, 2**24
+_LARGE = 2**22
+_WINDOW = 2**18  # Stays in the processor's cache.
 _WHOLE = re.compile(r"-?[0-9]+").fullmatch
 _REAL = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
+
+Text = bytes | mmap.mmap
 
 
 def read_delimited(pieces: Iterator[tuple[bytes, bool]], source: str, options: FileOptions) -> Iterator[Part]:
@@ -52,23 +60,23 @@ def read_delimited(pieces: Iterator[tuple[bytes, bool]], source: str, options: F
             line += raw.count(b"\n")
 
 
-def read_plain(file: PlainFile, source: str, options: FileOptions) -> Part | None:
-    """The whole file, or None unless each line is one full row."""
-    if file.head.count(b"\n") < _HEAD_LINES:
+def read_in_place(path: str, options: FileOptions) -> Part | None:
+    """A large, regular file of UTF-8, with no copy of its text in memory. None for any other."""
+    if not os.path.isfile(path) or os.path.getsize(path) < _LARGE:
         return None
-    try:
-        reader = _Reader(file.head, source, options)
-    except DataError:  # The rows may start further down.
-        return None
-    layout, separator = reader.layout, reader.dialect.separator
-    line, cells = layout.rows[0]
-    if separator == SPACES or reader.dialect != Dialect(separator) or len(cells) != layout.width:
-        return None
-    frame = _parse(file.path, line - 1, separator, None, reader.types, file.may_hold_na)
-    start = _offset(file.head, line - 1)
-    if frame is None or not _rows_are_full(frame, file, start, separator.encode(), file.ends_line):
-        return None
-    return reader.part(frame, lambda row: f"line {line + row}", last=True)
+    # The usual way reports any fault, with the whole text at hand.
+    with suppress(OSError, DataError), open(path, "rb") as file:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as raw:
+            if raw.find(b"\0") >= 0 or _trimmed(raw[-3:]) != raw[-3:]:
+                return None
+            head = b"".join(islice(file, _HEAD_LINES)).removeprefix(codecs.BOM_UTF8)
+            if is_libsvm(head) or next(utf8_lines([head], path, None))[0] != head:
+                return None
+            reader = _Reader(head, path, options)
+            frame = reader.parse_regular(raw, reader.first_line - 1, os.path.abspath(path))
+        if frame is not None:
+            return reader.part(frame, lambda row: f"line {reader.first_line + row}", last=True)
+    return None
 
 
 class _Reader:
@@ -80,6 +88,7 @@ class _Reader:
         self.layout = layout = find_layout(sample, options.header)
         if not layout.rows:
             raise DataError(f"{source} has no rows of data.")
+        self.first_line = layout.rows[0].line
         self.names = column_names(layout, source)
         cells = chain.from_iterable(row.cells for row in layout.rows)
         self.notation = Notation.of(cells, self.dialect.separator, options.decimal)
@@ -91,21 +100,34 @@ class _Reader:
 
     def read(self, raw: bytes, line: int, last: bool) -> Part | None:
         """The rows of text that starts on this line of the file, or None if it has none."""
-        layout, source, raw = self.layout, self.source, _trimmed(raw)
+        raw, first = _trimmed(raw), max(line, self.first_line)
 
         def rows() -> Iterator[Record]:
-            records = self.dialect.records(raw, source, line)
-            return dropwhile(lambda record: record.line < layout.rows[0].line, records)
-
-        def place(row: int) -> str:
-            return f"line {next(islice(rows(), row, None)).line}"
+            return dropwhile(lambda row: row.line < first, self.dialect.records(raw, self.source, line))
 
         if next(rows(), None) is None:
             return None
-        frame = _parse_regular(raw, max(layout.rows[0].line - line, 0), self.dialect, layout, self.types)
-        if frame is None:
-            frame = _parse_by_row(rows(), layout, source)
-        return self.part(frame, place, last)
+        if (frame := self.parse_regular(raw, first - line)) is not None:
+            return self.part(frame, lambda row: f"line {first + row}", last)
+        frame = _parse_by_row(rows(), self.layout, self.source)
+        return self.part(frame, lambda row: f"line {next(islice(rows(), row, None)).line}", last)
+
+    def parse_regular(self, raw: Text, titles: int, path: str | None = None) -> pl.DataFrame | None:
+        """The rows as Polars reads them, from `path` if given. None unless each line is one full row."""
+        separator, quote, start = self.dialect.separator, self.dialect.quote, _offset(raw, titles)
+        quoted = raw.find(quote.encode(), start) >= 0
+        if self.dialect.escape or len(self.layout.rows[0].cells) != self.layout.width:
+            return None
+        if separator == SPACES:
+            if quoted or path:
+                return None
+            raw = b"\n".join([b" ".join(line.split()) for line in raw[start:].split(b"\n")])
+            titles = start = 0
+        may_hold_na = raw.find(b"N", start) >= 0
+        frame = _parse(path or raw[:], titles, separator, quote if quoted else None, self.types, may_hold_na)
+        if frame is None or (quoted and not _quotes_are_plain(frame, raw, start, quote)):
+            return None
+        return frame if _rows_are_full(frame, raw, start, separator) else None
 
     def part(self, frame: pl.DataFrame, place: Callable[[int], str], last: bool) -> Part:
         layout, source = self.layout, self.source
@@ -128,8 +150,18 @@ def _trimmed(raw: bytes) -> bytes:
     return raw.rstrip(b"\r\n\x1a") if raw.endswith((b"\n\n", b"\n\r\n", b"\x1a")) else raw
 
 
-def _offset(raw: bytes, lines: int) -> int:
-    return sum(map(len, islice(io.BytesIO(raw), lines)))
+def _offset(raw: Text, lines: int) -> int:
+    end = 0
+    for _ in range(lines):
+        end = raw.find(b"\n", end) + 1 or len(raw)
+    return end
+
+
+def _count(raw: Text, mark: str, start: int) -> int:
+    """Several times as fast as `bytes.count`."""
+    text = np.frombuffer(raw, np.uint8)
+    windows = (text[i : i + _WINDOW] for i in range(start, len(raw), _WINDOW))
+    return sum(int(np.count_nonzero(window == ord(mark))) for window in windows)
 
 
 def _dialect_and_sample(raw: bytes, source: str) -> tuple[Dialect, list[Record]]:
@@ -163,29 +195,6 @@ def _type(layout: Layout, position: int, notation: Notation) -> type[pl.DataType
     return pl.Float64 if cells and notation.point_is_usual and all(map(_REAL, cells)) else pl.String
 
 
-def _parse_regular(
-    raw: bytes, titles: int, dialect: Dialect, layout: Layout, types: list[type[pl.DataType]]
-) -> pl.DataFrame | None:
-    """The rows as Polars reads them, or None unless each line is one full row."""
-    separator, quote = dialect.separator.encode(), dialect.quote.encode()
-    start = _offset(raw, titles)
-    quoted = raw.find(quote, start) >= 0
-    if dialect.escape or len(layout.rows[0].cells) != layout.width:
-        return None
-    if quoted and (dialect.separator == SPACES or b" " + quote in raw or quote + b" " in raw):
-        return None
-    if quoted and raw.count(quote, raw.rfind(b"\n", 0, -1) + 1) % 2:  # Perhaps left open.
-        return None
-    if dialect.separator == SPACES:
-        raw = b"\n".join([b" ".join(line.split()) for line in raw[start:].split(b"\n")])
-        titles = start = 0
-    may_hold_na, ends_line = raw.find(b"N", start) >= 0, raw.endswith(b"\n")
-    frame = _parse(raw, titles, dialect.separator, dialect.quote if quoted else None, types, may_hold_na)
-    if frame is None or (quoted and frame.height != raw.count(b"\n", start) + (not ends_line)):
-        return None
-    return frame if _rows_are_full(frame, raw, start, separator, ends_line) else None
-
-
 def _parse(
     text_or_path: bytes | str,
     titles: int,
@@ -213,15 +222,23 @@ def _parse(
     return None
 
 
-def _rows_are_full(
-    frame: pl.DataFrame, raw: bytes | PlainFile, start: int, separator: bytes, ends_line: bool
-) -> bool:
+def _quotes_are_plain(frame: pl.DataFrame, raw: Text, start: int, quote: str) -> bool:
+    """Polars may join lines at a stray quote or close an open one, and takes one after padding for text."""
+    if frame.height != _count(raw, "\n", start) + (raw[-1:] != b"\n"):
+        return False
+    if _count(raw, quote, raw.rfind(b"\n", 0, -1) + 1) % 2:
+        return False
+    padded = any(column.dtype == pl.String and column.str.starts_with(" ").any() for column in frame)
+    return not (padded and raw.find(f" {quote}".encode(), start) >= 0)
+
+
+def _rows_are_full(frame: pl.DataFrame, raw: Text, start: int, separator: str) -> bool:
     """Polars refuses long rows, but pads short and empty ones with nulls."""
     columns = frame.get_columns()
-    texts = [column for column in columns if column.dtype == pl.String]
-    if columns[-1].has_nulls() or not ends_line:
-        inside = sum(int(text.str.count_matches(separator.decode(), literal=True).sum()) for text in texts)
-        if raw.count(separator, start) - inside != frame.height * (frame.width - 1):
+    if columns[-1].has_nulls() or raw[-1:] != b"\n":
+        texts = [column for column in columns if column.dtype == pl.String]
+        inside = sum(int(text.str.count_matches(separator, literal=True).sum()) for text in texts)
+        if _count(raw, separator, start) - inside != frame.height * (frame.width - 1):
             return False
     if any(column.dtype != pl.String and not column.has_nulls() for column in columns):
         return True

@@ -96,7 +96,7 @@ def _in_full_precision(texts: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFra
         typed = text.cast(pl.Float64, strict=False)
         rounded = (typed != number).fill_null(False) & number.is_finite()
         exact = number.cast(pl.String).zip_with(rounded, text)
-        columns.append(exact.str.strip_chars().str.normalize("NFC").fill_null(""))
+        columns.append(exact.str.strip_chars().fill_null(""))
     return pl.DataFrame(columns)
 
 

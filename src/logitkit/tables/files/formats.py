@@ -50,15 +50,13 @@ def read_parts(
     path: str, options: FileOptions, size: int = -1, rows: int | None = None
 ) -> "Iterator[Part | SparseTable]":
     """One file: whole, or in parts of about `size` bytes of text or of `rows` rows of Parquet."""
-    from logitkit.tables.files.delimited import read_delimited, read_plain
+    from logitkit.tables.files.delimited import read_delimited, read_in_place
     from logitkit.tables.files.parquet import ParquetFile
-    from logitkit.tables.files.plain import PlainFile
     from logitkit.tables.files.raw import ZIP, read_chunks, starts_with, utf8_lines
 
     name = "standard input" if path == "-" else path
     as_it_lies = size < 0 and path != "-" and options.encoding is None and options.sheet is None
-    plain = PlainFile.of(path) if as_it_lies else None
-    if plain and not is_libsvm(plain.head) and (part := read_plain(plain, name, options)):
+    if as_it_lies and (part := read_in_place(path, options)):
         yield part
         return
     chunks = read_chunks(path, name, size)

@@ -29,15 +29,8 @@ class ParquetFile:
 
     @property
     def bytes_in_memory(self) -> int:
-        sizes = (
-            pl.Series([0], dtype=dtype).estimated_size()
-            if dtype.is_float()
-            else 8
-            if dtype.is_numeric()
-            else _TEXT_BYTES
-            for dtype in self.types.values()
-        )
-        return self.rows * int(sum(sizes))
+        sizes = [4 if t == pl.Float32 else 8 if t.is_numeric() else _TEXT_BYTES for t in self.types.values()]
+        return self.rows * sum(sizes)
 
     def read(self, start: int = 0, rows: int | None = None) -> Part:
         with self._reading():

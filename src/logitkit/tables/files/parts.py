@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from logitkit.errors import DataError
@@ -95,22 +94,18 @@ class FileTable(Table):
 
     def judged(self, name: str, span: slice) -> Column:
         """Some rows of a column that was kept as text, read as they would have been otherwise."""
-        notation, start = self._parts[0].notation, span.start or 0
-        assert notation
-        cells, habit = self.cells(name)[span], self._habits.setdefault(name, Habit())
-        return read_cells(
-            cells, f"Column {name!r}", lambda row: self.place(start + row), notation, False, habit
-        )
+        return self._read(name, span, as_text=False)
 
     def _convert(self, positions: list[int]) -> list[Column]:
-        return [self._read(position) for position in positions]
+        return [self._read(self.names[i], slice(None), self.names[i] in self._text) for i in positions]
 
-    def _read(self, position: int) -> Column:
-        name, first = self.names[position], self._parts[0]
-        subject, series = f"Column {name!r}", _joined([columns[name] for columns in self._series])
+    def _read(self, name: str, span: slice, as_text: bool) -> Column:
+        first, subject, series = self._parts[0], f"Column {name!r}", self.cells(name)[span]
         if first.notation:
-            habit = self._habits.setdefault(name, Habit())
-            return read_cells(series, subject, self.place, first.notation, name in self._text, habit)
+            start, habit = span.start or 0, self._habits.setdefault(name, Habit())
+            return read_cells(
+                series, subject, lambda i: self.place(start + i), first.notation, as_text, habit
+            )
         column = polars_column(series, subject)
         return _in_order(column, first.categories[name]) if name in first.categories else column
 
@@ -128,6 +123,4 @@ def _in_order(column: Column, declared: list[Any]) -> Factor:
     """A factor whose levels open with the declared ones."""
     if not isinstance(column, Factor):
         return factor_of_numbers(column)
-    levels = tuple(dict.fromkeys([*declared, *column.levels]))
-    code_of = {level: code for code, level in enumerate(levels)}
-    return Factor(np.array([*map(code_of.get, column.levels), -1], np.int32)[column.codes], levels)
+    return column.renamed(column.levels, list(dict.fromkeys([*declared, *column.levels])))

@@ -5,11 +5,10 @@ import io
 import os
 import re
 import sys
-import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import IO
 
 from logitkit.errors import DataError, OptionError
@@ -17,7 +16,9 @@ from logitkit.errors import DataError, OptionError
 # Told of every code page, a detector often takes a few accents in a table for some rare one.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030"]
 _MEND = "Save it as CSV in UTF-8, or name its encoding with the `encoding` option."
-_CELL_ENDS = re.compile(rb"[,;\t\r\n]")
+_BINARY = "{} holds binary data, and is neither text, Excel nor Parquet. " + _MEND
+_CELL = re.compile(rb"[^,;\t\n]+[,;\t\n]?")
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _LONGEST_LINE = 2**28
 ZIP = b"PK\x03\x04"
 
@@ -72,38 +73,40 @@ def _unzipped(source: str | io.BytesIO, name: str) -> IO[bytes]:
 
 def utf8_lines(chunks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[tuple[bytes, bool]]:
     """Pieces of UTF-8 that hold whole lines, each with whether it is the last."""
-    rest, decoder, source = b"", None, iter(chunks)
-    chunk = next(source, b"")
-    for following in chain(source, [b""]):
+    rest, decoder = b"", None
+    for chunk, following in pairwise(chain(chunks, [b""])):
         last = not following
-        if decoder is None and (encoding or not chunk.isascii() or b"\0" in chunk):
-            encoding = encoding or _detected(rest + chunk, name, last)
-            decoder = _decoder(encoding)
-        piece = rest + (_decoded(chunk, decoder, last, name, encoding) if decoder else chunk)
+        if decoder or encoding or not chunk.isascii() or b"\0" in chunk:
+            try:
+                encoding = encoding or _detected(rest + chunk, name, last)
+                decoder = decoder or _decoder(encoding)
+                chunk = decoder.decode(chunk, last).encode().removeprefix(codecs.BOM_UTF8)
+            except UnicodeError as error:
+                raise DataError(f"Cannot read {name} as {encoding} text ({error}). {_MEND}") from None
+            if b"\0" in chunk:
+                raise DataError(_BINARY.format(name))
+        piece = rest + chunk
         end = len(piece) if last else piece.rfind(b"\n") + 1 or piece.rstrip(b"\r").rfind(b"\r") + 1
-        piece, rest, chunk = piece[:end], piece[end:], following
+        piece, rest = piece[:end], piece[end:]
         if len(rest) > _LONGEST_LINE:
             raise DataError(f"{name} has a line of over {_LONGEST_LINE >> 20} MB. Is it a table?")
-        if decoder and not piece.isascii():
-            # An accent typed as a mark of its own must not make a second level.
-            piece = unicodedata.normalize("NFC", piece.decode().lstrip("\ufeff")).encode()
-        if b"\r" in piece and piece.count(b"\r") != piece.count(b"\r\n"):
+        if b"\r" in piece and _LONE_RETURN.search(piece):
             piece = piece.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if piece or last:
             yield piece, last
 
 
-def _detected(raw: bytes, name: str, whole: bool) -> str:
+def _detected(raw: bytes, name: str, last: bool) -> str:
     import chardet
 
-    if b"\0" not in raw:
-        # Only words outside ASCII are evidence, and digits or repeats would drown it.
-        lines = io.BytesIO(raw if whole else raw[: raw.rfind(b"\n") + 1 or None])
-        sample = b"".join(islice((line for line in lines if not line.isascii()), 2000))
-        raw = b"".join(w + b"\n" for w in dict.fromkeys(_CELL_ENDS.split(sample)) if not w.isascii()) or raw
-    if encoding := chardet.detect(raw[: 2**18], include_encodings=_ENCODINGS, max_bytes=2**18)["encoding"]:
+    if b"\0" not in raw:  # Digits and repeats would drown the few cells that are evidence.
+        lines = (
+            b"".join(islice((line for line in io.BytesIO(raw) if not line.isascii()), 2000)) + b"\n" * last
+        )
+        raw = b"".join(cell for cell in dict.fromkeys(_CELL.findall(lines)) if not cell.isascii())
+    if encoding := chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"]:
         return encoding
-    raise _binary(name)
+    raise DataError(_BINARY.format(name))
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:
@@ -112,19 +115,3 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
         return codecs.getincrementaldecoder(encoding)()
     except LookupError:
         raise OptionError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or gbk.") from None
-
-
-def _decoded(
-    raw: bytes, decoder: codecs.IncrementalDecoder, last: bool, name: str, encoding: object
-) -> bytes:
-    try:
-        raw = decoder.decode(raw, last).encode()
-    except UnicodeError as error:
-        raise DataError(f"Cannot read {name} as {encoding} text ({error}). {_MEND}") from None
-    if b"\0" in raw:
-        raise _binary(name)
-    return raw
-
-
-def _binary(name: str) -> DataError:
-    return DataError(f"{name} holds binary data, and is neither text, Excel nor Parquet. {_MEND}")

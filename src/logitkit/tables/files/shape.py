@@ -1,5 +1,6 @@
 """Which rows and columns of a grid of cells are data, in a text file or a sheet."""
 
+import unicodedata
 from collections.abc import Callable
 
 import polars as pl
@@ -12,7 +13,8 @@ def column_names(layout: Layout, source: str) -> list[str]:
     cells = layout.header.cells if layout.header else []
     if layout.header and any(cells[layout.width :]):
         raise ragged(layout.rows[0], len(cells), source)
-    names = [name or f"x{i}" for i, name in enumerate([*cells, *[""] * layout.width][: layout.width])]
+    padded = [*cells, *[""] * layout.width][: layout.width]
+    names = [unicodedata.normalize("NFC", name) or f"x{i}" for i, name in enumerate(padded)]
     return [names[0].removeprefix("# "), *names[1:]]
 
 

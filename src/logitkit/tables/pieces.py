@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from logitkit.tables import estimated_bytes, read_blocks
 from logitkit.tables.columns import is_dask
+from logitkit.tables.files.blocks import estimated_bytes, read_blocks
 
 T = TypeVar("T")
 
