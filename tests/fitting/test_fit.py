@@ -99,7 +99,7 @@ def test_incomplete_rows_are_dropped_with_their_levels():
     fit = lk.fit("y ~ scale(x) + g", data)
     assert_same(fit, lk.fit("y ~ scale(x) + g", WORDS[3:]))
     assert (fit.stats.n, fit.stats.n_dropped) == (N - 3, 3)
-    assert "297 used, 3 dropped for missing values (y: 1, x: 1, g: 1)" in str(fit)
+    assert "297 used, 3 dropped for missing values (g: 1, x: 1, y: 1)" in str(fit)
 
 
 def test_weights_count_as_repeats():

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from logitkit.engine import solve
-from logitkit.engine.penalised.lasso import narrowed
+from logitkit.engine.penalised.modelled import narrowed
 from logitkit.errors import OptionError
 from logitkit.fitting.distant.opening import DaskFrame, Files, refuse_options
 from logitkit.fitting.results.fit import Fit
