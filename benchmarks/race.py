@@ -1,8 +1,8 @@
 """Race logitkit against its peers: time to come within 1e-6 (relative) of the best objective.
 
-    python benchmarks/race.py [WORKLOAD ...] [--seed N] [--scale S] [--peers a,b] [--limit SECONDS]
+    python benchmarks/race.py [WORKLOAD ...] [--shapes] [--seed N] [--scale S] [--peers a,b] [--limit SECONDS]
 
-logitkit runs at its defaults. Each peer gets its most favourable tolerance and untimed
+logitkit runs at its defaults, as the estimator and as `lk.fit`; a gap past 1e-6 is printed. Each peer gets its most favourable tolerance and untimed
 preparation, and runs both with threaded BLAS and without, since some gain from that. Every
 contender runs in a process of its own, warm. By default only a workload's two fastest peers run.
 adelie pins an old NumPy: install it in another environment and set ADELIE_PYTHON.
@@ -20,9 +20,10 @@ import warnings
 from typing import NamedTuple
 
 from peers import PEERS
-from workloads import WORKLOADS, make
+from workloads import SHAPES, WORKLOADS, make
 
 GAP = 1e-6
+OURS = ("logitkit", "lk.fit")
 TOLERANCES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10)
 BLAS_HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 RIVALS = {
@@ -34,12 +35,35 @@ RIVALS = {
     "classes": "newton-cg,intelex",
     "text-l2": "newton-cg,liblinear",
     "text-l1": "adelie,liblinear",
-    "topics": "newton-cg,lbfgs",
     "wide-l1": "adelie,skglm",
     "adult": "glum,liblinear",
     "flights": "glum,newton-cholesky",
     "sms": "liblinear,newton-cg",
     "mnist": "newton-cg,intelex",
+    "rows-100": "adelie,liblinear",
+    "rows-100-l1": "adelie,liblinear",
+    "rows-150-classes": "newton-cholesky,lbfgs",
+    "rows-5000": "newton-cholesky,intelex,adelie",
+    "rows-5000-l1": "adelie,skglm,liblinear",
+    "tall-l1": "adelie,glum,skglm",
+    "sms-l1": "liblinear,adelie",
+    "columns-5000": "lbfgs,newton-cg,intelex",
+    "columns-5000-wide": "lbfgs,newton-cg,intelex",
+    "classes-100": "lbfgs,newton-cg,intelex",
+    "topics": "newton-cg,lbfgs",
+    "levels-100000": "newton-cg,liblinear,adelie",
+    "rare": "newton-cholesky,glum",
+    "weights": "newton-cholesky,glum",
+    "no-penalty": "newton-cholesky,glum",
+    "weak": "newton-cholesky,intelex",
+    "weak-text": "liblinear,newton-cg",
+    "weak-mnist": "newton-cg,intelex",
+    "strong": "lbfgs,intelex,newton-cholesky",
+    "strong-text": "lbfgs,newton-cg,liblinear",
+    "column-major": "newton-cholesky,glum",
+    "csc": "lbfgs,newton-cg,liblinear",
+    "csc-l1": "adelie,liblinear",
+    "polars-text": "glum,newton-cholesky",
 }
 
 
@@ -56,7 +80,7 @@ def _climb(workload: str, seed: int, scale: float, peer: str, best: float) -> No
     if fit is None:
         return
     reached = 0
-    for tol in TOLERANCES[:1] if peer == "logitkit" else TOLERANCES:
+    for tol in TOLERANCES[:1] if peer in OURS else TOLERANCES:
         times: list[float] = []
         while len(times) < 3 or sum(times) < 0.3:
             if times and times[-1] > 0.01:
@@ -66,7 +90,7 @@ def _climb(workload: str, seed: int, scale: float, peer: str, best: float) -> No
             times.append(time.perf_counter() - start)
             objective = problem.objective(*answer)
             print(json.dumps(Run(times[-1], objective)), flush=True)
-            if peer != "logitkit" and (reached or objective > best * (1 + GAP)):
+            if peer not in OURS and (reached or objective > best * (1 + GAP)):
                 break
         reached += objective <= best * (1 + GAP) < float("inf")
         if reached == 2:
@@ -87,23 +111,31 @@ def _runs(job: list[object], peer: str, limit: float, **extra_env: str) -> list[
     return [Run(*json.loads(line)) for line in output.splitlines() if line.startswith(b"[")]
 
 
-def race(workload: str, peers: list[str], seed: int, scale: float, limit: float) -> dict[str, float]:
-    """Seconds for each contender that reached the optimum, fastest first."""
+def race(workload: str, peers: list[str], seed: int, scale: float, limit: float) -> str:
+    """Our leads, then the seconds of each peer that reached the optimum, fastest first."""
     runs: dict[str, list[Run]] = {}
     best = float("inf")
     for peer in peers:
         job: list[object] = [workload, seed, scale, peer, best]
         runs[peer] = _runs(job, peer, limit)
-        if peer != "logitkit":
+        if peer not in OURS:
             runs[peer] += _runs(job, peer, limit, OPENBLAS_NUM_THREADS="1")
         best = min([best, *(run.objective for run in runs[peer])])
+    ours = {peer: min(found) for peer in OURS if (found := runs.pop(peer, None))}
     good = {p: [r.seconds for r in rs if r.objective <= best * (1 + GAP)] for p, rs in runs.items()}
-    return dict(sorted(((p, min(ts)) for p, ts in good.items() if ts), key=lambda item: item[1]))
+    times = sorted((min(ts), p) for p, ts in good.items() if ts)
+    cells = []
+    for name, (seconds, objective) in ours.items():
+        lead = f" {times[0][0] / seconds:.1f}x" if times else ""
+        gap = f" (gap {objective / best - 1:.0e})" if objective > best * (1 + GAP) else ""
+        cells.append(f"{name} {seconds:.3g}{lead}{gap}")
+    return ", ".join([*cells, *(f"{peer} {seconds:.3g}" for seconds, peer in times)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
+    parser.add_argument("workloads", nargs="*")
+    parser.add_argument("--shapes", action="store_true", help="race the odd shapes, not the main workloads")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--peers", help=f"any of {', '.join(PEERS)}")
@@ -113,12 +145,9 @@ def main() -> None:
     if args.climb:
         _climb(*json.loads(args.climb))
         return
-    for workload in args.workloads:
-        peers = (args.peers or f"logitkit,{RIVALS[workload]}").split(",")
-        times = race(workload, peers, args.seed, args.scale, args.limit)
-        others = [t for peer, t in times.items() if peer != "logitkit"]
-        lead = f"{others[0] / times['logitkit']:.1f}x" if others and "logitkit" in times else "-"
-        print(f"{workload:12} {lead:>6} ", ", ".join(f"{p} {t:.3g}" for p, t in times.items()), flush=True)
+    for workload in args.workloads or (SHAPES if args.shapes else WORKLOADS):
+        peers = args.peers.split(",") if args.peers else [*OURS, *RIVALS[workload].split(",")]
+        print(f"{workload:18}", race(workload, peers, args.seed, args.scale, args.limit), flush=True)
 
 
 if __name__ == "__main__":
