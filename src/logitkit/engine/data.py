@@ -118,7 +118,9 @@ def prepare(source: Source, classes: int, centered: bool) -> Data:
         center[columns] = values[len(values) // 2]
         if not np.isfinite(center.sum()):
             center[:] = 0  # so that the search for the bad value finds the right row
-    ready = source.derive(partial(_ready, center, np.uint8 if classes <= 256 else np.uint32))
+    ready = source.derive(partial(_ready, center, classes))
+    if source.whole is not None and ready.whole is None:
+        ready.whole = source.whole.changed(X=source.whole.X.centered(center))
     return Data(ready, center, (columns, values), totals, counted)
 
 
@@ -143,9 +145,13 @@ def _survey(classes: int, part: Rows) -> tuple[np.ndarray, int, tuple[np.ndarray
     return totals, counted, (columns, values)
 
 
-def _ready(center: np.ndarray, code_type: type, part: Rows) -> Rows:
-    y = part.y if part.y.dtype.kind == "f" else part.y.astype(code_type)  # one type, so kernels compile once
-    return part.changed(X=part.X.centered(center), y=y)
+def coded(y: np.ndarray, classes: int) -> np.ndarray:
+    """Class codes in the one type that kernels are compiled for."""
+    return y if y.dtype.kind == "f" else y.astype(np.uint8 if classes <= 256 else np.uint32, copy=False)
+
+
+def _ready(center: np.ndarray, classes: int, part: Rows) -> Rows:
+    return part.changed(X=part.X.centered(center), y=coded(part.y, classes))
 
 
 def _first_fault(part: Rows) -> tuple[int, tuple[int, int, float] | None]:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from logitkit.engine.data import coded
 from logitkit.engine.solution import Solution
 from logitkit.families import Family, family_for
 from logitkit.kernels.threads import serial_blas
@@ -26,8 +27,7 @@ def losses(rows: Rows, classes: int, solutions: Sequence[Solution]) -> np.ndarra
     weight = len(rows) if rows.weights is None else rows.weights.sum()
     if not weight:
         return np.full(len(solutions), np.nan)
-    if rows.y.dtype.kind != "f":  # the type that fits use, so that no kernel compiles again
-        rows = rows.changed(y=rows.y.astype(np.uint8 if classes <= 256 else np.uint32, copy=False))
+    rows = rows.changed(y=coded(rows.y, classes))
     source, family, totals = Memory(rows), family_for(classes), np.zeros(len(solutions))
     step = 1 if family.outputs else max(_SIDE_BY_SIDE // (rows.X.shape[1] + 1), 1)
     with serial_blas:

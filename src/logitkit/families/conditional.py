@@ -9,7 +9,7 @@ from logitkit.families.paired import Paired, Sums, Twin
 from logitkit.kernels.conditional import add_strata
 from logitkit.kernels.threads import parallel_map, thread_count
 from logitkit.matrix import from_array
-from logitkit.matrix.compressed import ROUNDING
+from logitkit.matrix.base import ROUNDING
 from logitkit.sources import Rows
 
 _WORTH_A_THREAD = 5000  # steps of the recursion

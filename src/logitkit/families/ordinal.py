@@ -14,7 +14,7 @@ from logitkit.families.base import Terms
 from logitkit.families.binomial import Binomial
 from logitkit.families.paired import Paired, Sums, Twin
 from logitkit.matrix import from_array
-from logitkit.matrix.compressed import ROUNDING, compressed
+from logitkit.matrix.base import ROUNDING
 from logitkit.sources import Memory, Rows
 
 
@@ -77,7 +77,7 @@ class Ordinal(Paired):
 
         rows, (row, side) = self.rows, np.nonzero(self.sides)
         cut = -sparse.eye_array(self.cuts, format="csr")[rows.y[row] + side - 1]
-        X = from_array(sparse.hstack([cut, compressed(rows.X)[row]], format="csr"))
+        X = from_array(sparse.hstack([cut, rows.X.compressed()[row]], format="csr"))
 
         def limit(certain: np.ndarray) -> tuple[Paired, int]:
             sides = self.sides.copy(order="F")

@@ -199,7 +199,19 @@ def add_by_group(
 
 
 @kernel
-def transpose(X: np.ndarray, center: np.ndarray, strip: np.ndarray) -> None:
-    for j in range(len(center)):
-        for i in range(len(X)):
-            strip[j + 1, i] = X[i, j] - center[j]
+def transpose(
+    X: np.ndarray,
+    rows: np.ndarray,
+    center: np.ndarray,
+    columns: np.ndarray,
+    start: int,
+    stop: int,
+    strip: np.ndarray,
+) -> None:
+    """Write each of the `columns` to a row of `strip`, between `start` and `stop`, a cache line at a time."""
+    for first in range(start, stop, 8):
+        run = range(np.uintp(first), np.uintp(min(first + 8, stop)))
+        for k in range(len(columns)):
+            j = np.uintp(columns[k])
+            for i in run:
+                strip[k, i] = X[np.uintp(rows[i]) if len(rows) else i, j] - center[j]

@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from logitkit.kernels.jit import kernel
+from logitkit.kernels.jit import helper, kernel
+
+
+@helper
+def best_coordinate(x: float, slope: float, bend: float, l1: float, lower: float, upper: float) -> float:
+    """The minimum of a parabola about `x`, plus `l1` times the distance from zero, within bounds."""
+    free = x * bend - slope
+    return min(max((free - min(max(free, -l1), l1)) / bend, lower), upper)
 
 
 @kernel
@@ -36,9 +43,7 @@ def descend(
             slope = pull[j]
             for k in range(len(mix)):
                 slope += updates[j, k] * mix[k]
-            free = x[j] * diagonal[j] - slope
-            shrunk = (free - min(max(free, -limits[0, j]), limits[0, j])) / diagonal[j]
-            best = min(max(shrunk, limits[1, j]), limits[2, j])
+            best = best_coordinate(x[j], slope, diagonal[j], limits[0, j], limits[1, j], limits[2, j])
             change = best - x[j]
             if change == 0:
                 continue

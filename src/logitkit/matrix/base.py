@@ -2,19 +2,22 @@
 
 import threading
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 BLOCK_BYTES = 2**22  # a block's second sweep finds it in cache, and its kernel calls outlast their overhead
 MAX_BLOCK_ROWS = 2**14 - 72  # not a power of two, which would put all the rows of a strip in one cache set
 NARROW = 24  # from this many classes, or columns of a Gram matrix, BLAS beats our kernels
+ROUNDING = 4 * np.finfo(float).eps  # values that differ by less than this share are the same value
 _SMALLEST_KEPT = 2**16  # bytes
 _thread = threading.local()
 
 # Once glibc has freed a block this large, it reuses memory for smaller ones in place of mapping fresh pages
 # for every temporary array, which can take a quarter of a fit's time.
 np.empty(2**24, np.uint8)
+
+ByColumn = tuple[np.ndarray, np.ndarray | None, np.ndarray]  # edges, rows (None for all) and values
 
 
 class Matrix(ABC):
@@ -78,6 +81,31 @@ class Matrix(ABC):
 
     def centered(self, center: np.ndarray) -> Self:
         return self._with(center=center)
+
+    def compressed(self) -> Any:
+        """A copy of X - center as a SciPy CSR array, for work that regroups or subtracts rows."""
+        from scipy import sparse
+
+        places, values = self._entries()
+        edges = np.arange(len(values) + 1) * values.shape[1]
+        rows = sparse.csr_array(
+            (np.array(values, np.float64, order="C").ravel(), places.flatten(), edges), self.shape
+        )
+        rows.eliminate_zeros()
+        return rows
+
+    def by_column(self, columns: np.ndarray) -> ByColumn:
+        """A copy of these columns of X - center, one after another."""
+        copy = self.columns(columns).compressed().tocsc()
+        return copy.indptr.astype(np.intp), copy.indices.astype(np.uint32), copy.data
+
+    def _entries(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns and centred values of each row, which has as many as any other."""
+        columns, values = self.numbers(np.arange(self.shape[0]))
+        if (center := self.center[columns]).any():
+            values = values - center
+            values[np.abs(values) < ROUNDING * np.abs(center)] = 0.0
+        return np.broadcast_to(np.arange(self.shape[1], dtype=np.int32)[columns], values.shape), values
 
     def _first_non_finite_row(self) -> int | None:
         return first_non_finite(self.times(np.full(self.shape[1] + 1, 1e-200)))

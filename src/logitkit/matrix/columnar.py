@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from logitkit.kernels import columns, dense, sparse
-from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram, scratch
+from logitkit.matrix.base import NARROW, ByColumn, Matrix, block_rows, first_non_finite, half_gram, scratch
 
 
 class Numbers:
@@ -105,7 +105,7 @@ class Columnar(Matrix):
         codes = self.codes and self.codes.choose(rows)
         return self._with(groups=groups, codes=codes, shape=(len(rows), self.shape[1]))
 
-    def columns(self, columns: np.ndarray) -> Matrix:
+    def columns(self, columns: np.ndarray) -> "Columnar":
         places = np.zeros(self.shape[1] + 1, np.intp)
         places[columns + 1] = np.arange(1, len(columns) + 1)
         groups = [group.kept(places) for group in self.groups if places[group.at].any()]
@@ -117,6 +117,20 @@ class Columnar(Matrix):
     def numbers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = [np.empty((0, len(rows))), *(group.values(rows) for group in self.groups)]
         return self.full_at[1:] - 1, np.concatenate(values).T
+
+    def by_column(self, columns: np.ndarray) -> ByColumn:
+        few = self.columns(columns)
+        if few.codes or not few.in_order:
+            return super().by_column(columns)
+        return np.arange(len(columns) + 1) * self.shape[0], None, few._strip()[1:].flatten()
+
+    def _entries(self) -> tuple[np.ndarray, np.ndarray]:
+        places, values = super()._entries()
+        if not self.codes:
+            return places, values
+        present = self.codes.places > 0
+        coded = present if self.codes.values is None else present * self.codes.values
+        return np.hstack([places, self.codes.places.astype(np.int32) - present]), np.hstack([values, coded])
 
     def non_finite(self) -> tuple[int, int, float] | None:
         if (row := self._first_non_finite_row()) is None:

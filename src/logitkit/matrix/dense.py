@@ -6,7 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from logitkit.kernels import dense
-from logitkit.matrix.base import NARROW, Matrix, block_rows, first_non_finite, half_gram, scratch
+from logitkit.kernels.threads import parallel_map, thread_count
+from logitkit.matrix.base import NARROW, ByColumn, Matrix, block_rows, first_non_finite, half_gram, scratch
 
 _ALL = np.empty(0, np.intp)
 
@@ -49,6 +50,16 @@ class Dense(Matrix):
         values = np.empty((self.shape[0], len(columns)), self.values.dtype)
         dense.gather(*self._stored[:2], columns, values)
         return Dense(values).centered(self.center[columns])
+
+    def by_column(self, columns: np.ndarray) -> ByColumn:
+        count = self.shape[0]
+        strip, step = np.empty((len(columns), count)), max(-(-count // thread_count()), 2**16 // len(columns))
+
+        def fill(start: int) -> None:
+            dense.transpose(*self._stored, columns, start, min(start + step, count), strip)
+
+        parallel_map(fill, range(0, count, step))
+        return np.arange(len(columns) + 1) * count, None, strip.ravel()
 
     def _find(self, rows: np.ndarray) -> np.ndarray:
         return self.chosen[rows] if len(self.chosen) else np.ascontiguousarray(rows, np.intp)

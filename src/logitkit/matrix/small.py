@@ -17,8 +17,7 @@ class Small(Dense):
 
     def centered(self, center: np.ndarray) -> Self:
         strip = np.ones((self.shape[1] + 4, self.shape[0]))  # the Gram kernel reads three rows too far
-        values = self.values[self.chosen] if len(self.chosen) else self.values
-        dense.transpose(values, center, strip)
+        dense.transpose(self.values, self.chosen, center, np.arange(len(center)), 0, self.shape[0], strip[1:])
         return self._with(center=center, strip=strip, ready=strip[:-3])
 
     def rows(self, start: int, stop: int) -> Self:

@@ -1,6 +1,6 @@
 """Compressed sparse rows."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Sparse(Matrix):
         self.pass_cost = 10 + 1.5 * filled
         self.gram_cost = 10 + 2 * filled + 2 * filled**2
 
-    def columns(self, columns: np.ndarray) -> Matrix:
+    def columns(self, columns: np.ndarray) -> "Sparse":
         places = np.full(self.shape[1], -1, np.int32)
         places[columns] = np.arange(len(columns))
         room = int((self.spans[1] - self.spans[0]).sum()) + 1  # memory that is never written is never taken
@@ -44,6 +44,19 @@ class Sparse(Matrix):
     def _choose(self, rows: np.ndarray | slice) -> Self:
         starts, ends = self.spans[0][rows], self.spans[1][rows]
         return self._with(spans=(starts, ends), shape=(len(starts), self.shape[1]))
+
+    def compressed(self) -> Any:
+        from scipy.sparse import csr_array
+
+        starts, ends = self.spans
+        whole = (
+            self
+            if not starts[:1].any() and np.array_equal(starts[1:], ends[:-1])
+            else self.columns(np.arange(self.shape[1]))
+        )
+        edges = np.insert(whole.spans[1], 0, 0)
+        data, indices = whole.data[: edges[-1]], whole.indices[: edges[-1]]
+        return csr_array((data.astype(np.float64), indices.astype(edges.dtype), edges), self.shape)
 
     def row_squares(self) -> np.ndarray:
         squares = np.zeros(self.shape[0])

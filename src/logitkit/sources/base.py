@@ -16,6 +16,7 @@ class Source(ABC):
     distant = False  # whether reaching the rows costs more than the arithmetic on them
     rows: int
     layout: Matrix  # any of the matrices, to tell the columns and what products cost
+    whole: Rows | None = None  # all the rows as one, where that is at hand
 
     @abstractmethod
     def map(self, function: Callable[[Any], T]) -> list[T]:

@@ -15,7 +15,7 @@ _WORTH_A_THREAD = 120_000  # nanoseconds of a pass; waking a thread takes a good
 
 class Memory(Source):
     def __init__(self, data: Rows) -> None:
-        self.data = data
+        self.whole: Rows | None = data
         self.rows, self.layout = len(data), data.X
         worthwhile = int(self.rows * data.X.pass_cost // _WORTH_A_THREAD)
         self.parts: list[Any] = data.split(min(thread_count(), worthwhile, self.rows))
@@ -23,7 +23,7 @@ class Memory(Source):
     @classmethod
     def of_parts(cls, parts: list[Rows], layout: Matrix) -> "Memory":
         source = cls(parts[0])
-        source.parts, source.rows, source.layout = parts, sum(map(len, parts)), layout
+        source.parts, source.rows, source.layout, source.whole = parts, sum(map(len, parts)), layout, None
         return source
 
     def map(self, function: Callable[[Any], T]) -> list[T]:
@@ -34,5 +34,6 @@ class Memory(Source):
 
     def derive(self, function: Callable[[Any], Any]) -> "Memory":
         derived = object.__new__(Memory)
-        derived.__dict__ = self.__dict__ | {"parts": self.map(function)}
+        parts = self.map(function)
+        derived.__dict__ = self.__dict__ | {"parts": parts, "whole": parts[0] if len(parts) == 1 else None}
         return derived

@@ -10,17 +10,16 @@ from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.scoring import probabilities
 from logitkit.kernels import dual
 from logitkit.matrix.sparse import Sparse
-from logitkit.sources import Memory
 
 _SWEEPS = 40
 
 
 def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> np.ndarray | None:
     """None where the dual does not suit the problem."""
-    source, X, ridge = objective.source, objective.source.layout, objective.ridge[1:]
-    if not (isinstance(source, Memory) and isinstance(X, Sparse) and 3 * source.rows <= X.shape[1]):
+    rows, X, ridge = objective.source.whole, objective.source.layout, objective.ridge[1:]
+    if rows is None or not isinstance(X, Sparse) or 3 * len(rows) > X.shape[1]:
         return None
-    rows, intercept = source.data, objective.is_free[0].any()
+    intercept = objective.is_free[0].any()
     if objective.family.outputs or rows.offset is not None or rows.y.dtype.kind == "f":
         return None
     if not 0 < ridge.min() == ridge.max() or not objective.is_free[1:].all():
@@ -35,9 +34,8 @@ def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> np
     lift = 0.01 * float(np.median(norms)) * intercept
     coef = objective.coef(theta).copy()
     shares, imbalance = np.zeros(len(rows)), 0.0
-    if coef[
-        1:
-    ].any():  # the answer to a like problem: take the multiple of its rows' pulls that comes closest
+    if coef[1:].any():
+        # The answer to a like problem: take the multiple of its rows' pulls that comes closest.
         shares = probabilities(-side * X.times(coef))
         pulls = np.zeros(len(coef))
         X.add_transposed(side * reach * shares, pulls)

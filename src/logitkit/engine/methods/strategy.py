@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitkit.engine.data import Data
+from logitkit.engine.data import Data, coded
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.costs import Costs
 from logitkit.engine.methods.dual import dual_start
@@ -16,9 +16,7 @@ from logitkit.engine.methods.sampling import by_class
 from logitkit.engine.methods.wide import CenteredDiagonal, hessian_products
 from logitkit.kernels import sprint
 from logitkit.matrix.base import NARROW
-from logitkit.matrix.small import Small
 from logitkit.solvers import Cholesky, Goal, Point, Result, Status, newton, newton_cg, quasi_newton
-from logitkit.sources import Memory
 
 _SAMPLE_SHARE = 32
 _MAX_PASSES = 20_000
@@ -52,14 +50,14 @@ def opening(data: Data, objective: Likelihood, theta: np.ndarray) -> tuple[Point
     A small, plain problem would spend most of its time in Python, so a kernel takes its first steps.
     If they end with no row near certainty, no curvature can be vanishing.
     """
-    X = objective.source.layout
-    plain = objective.free is None and not objective.family.outputs and len(theta) < min(NARROW, X.shape[0])
-    if plain and isinstance(X, Small) and isinstance(objective.source, Memory):
-        rows, *others = objective.source.parts
-        if not others and rows.weights is None and rows.offset is None and rows.X.strip is not None:
-            coef, size = theta.copy(), len(theta)
-            scratch = np.empty((4, len(rows))), np.empty((size, size))
-            largest = sprint.newton_steps(rows.X.strip, rows.y, objective.ridge, coef, *scratch)
+    rows, size = objective.source.whole, len(theta)
+    plain = (
+        objective.free is None and not objective.family.outputs and size < min(NARROW, objective.source.rows)
+    )
+    if plain and rows is not None and rows.weights is None and rows.offset is None:
+        if (strip := getattr(rows.X, "strip", None)) is not None:
+            coef, scratch = theta.copy(), (np.empty((4, len(rows))), np.empty((size, size)))
+            largest = sprint.newton_steps(strip, coded(rows.y, 2), objective.ridge, coef, *scratch)
             if largest < math.inf:
                 return objective.first(coef, hessian=True), largest < 14
     return leap(data, objective, objective.first(theta, hessian=True)), False

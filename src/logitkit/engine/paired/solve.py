@@ -16,7 +16,6 @@ from logitkit.errors import CollinearityWarning, LogitkitWarning, OptionError, S
 from logitkit.families.conditional import Conditional
 from logitkit.families.ordinal import Ordinal
 from logitkit.kernels.threads import serial_blas
-from logitkit.matrix.compressed import compressed
 from logitkit.solvers import Goal, Status
 from logitkit.sources import Memory, Rows
 
@@ -39,7 +38,7 @@ def solve_paired(
         family = (
             Ordinal(rows.changed(X=rows.X.centered(center)), classes)
             if strata is None
-            else Conditional(compressed(rows.X), rows.y, strata, rows.offset)
+            else Conditional(rows.X.compressed(), rows.y, strata, rows.offset)
         )
         try:
             summit = climb(family, Goal(absolute=1e-17 * data.unit), data.unit)

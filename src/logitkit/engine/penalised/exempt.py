@@ -7,7 +7,7 @@ import numpy as np
 
 from logitkit.engine.data import Data, prepare
 from logitkit.engine.likelihood import Likelihood, null_objective
-from logitkit.engine.penalised.lasso import Narrowed, narrowed
+from logitkit.engine.penalised.modelled import Narrowed, narrowed
 from logitkit.engine.penalised.penalty import Penalty
 from logitkit.engine.unpenalised.maximum import maximise
 from logitkit.solvers import Goal

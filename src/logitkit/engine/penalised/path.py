@@ -9,8 +9,9 @@ import numpy as np
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.strategy import Start, minimise, warm_start
-from logitkit.engine.penalised.lasso import Fitted, Lasso
+from logitkit.engine.penalised.lasso import Lasso
 from logitkit.engine.penalised.penalty import Penalty
+from logitkit.engine.penalised.working import Fitted
 from logitkit.solvers import Goal
 
 

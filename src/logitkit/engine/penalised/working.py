@@ -1,0 +1,52 @@
+"""What the lasso hands to a solver, and gets back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from logitkit.engine.data import Data
+from logitkit.engine.likelihood import Likelihood
+from logitkit.solvers import Status
+from logitkit.sources import Rows
+
+
+class Fitted(NamedTuple):
+    coef: np.ndarray
+    loss: float
+    steps: int
+    status: Status
+
+
+Solved = tuple[list[Fitted], Callable[[], np.ndarray]]  # and a way to their gradients in every column
+
+
+@dataclass
+class WorkingSet:
+    data: Data
+    objective: Likelihood
+    limits: np.ndarray  # the rows l1 and ridge, at a strength of 1, then lower and upper
+    coef: np.ndarray  # the start, with a column for each class, or one
+    moving: np.ndarray  # shaped like `coef`
+
+    def __post_init__(self) -> None:
+        used = (self.moving | (self.coef != 0)).any(axis=1)
+        used[0] = True
+        self.places = used.nonzero()[0]  # the rows of `coef` that play a part
+
+    def widened(self, coef: np.ndarray) -> np.ndarray:
+        """Coefficients for `places`, put among zeros."""
+        full = np.zeros(self.objective.held.shape)
+        full[self.places] = coef
+        return full
+
+
+def transposed(part: Rows) -> tuple[np.ndarray]:
+    """X'r, where the weights stand for r and may have several columns."""
+    assert part.weights is not None
+    rows = part.changed(weights=part.weights.ravel()) if part.weights.size == len(part) else part
+    sums = np.zeros((part.X.shape[1] + 1, *np.shape(rows.weights)[1:]))
+    for block in rows.split(-(-len(rows) // max(rows.X.block_rows, 512))):
+        block.X.add_transposed(np.asarray(block.weights), sums)
+    return (sums,)
