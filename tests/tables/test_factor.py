@@ -73,3 +73,7 @@ def test_used_keeps_order_and_missing_rows(count):
 def test_unusable_values_are_refused(values, message):
     with pytest.raises(DataError, match=message):
         as_factor(values)
+
+
+def test_bytes_that_are_not_utf8_stay_distinct_levels():
+    assert as_factor(np.array([b"a", b"\xe9", b"\xe8"])).levels == ("\\xe8", "\\xe9", "a")

@@ -122,6 +122,20 @@ def test_a_late_decimal_is_not_rounded(read):
     assert read(LONG + "1,2.6,1\n").column("x")[-2:].tolist() == [299, 2.6]
 
 
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_late_mark_of_a_missing_number_leaves_other_columns_whole(read, gap):
+    table = read(LONG + gap + "NA,?,9007199254740993\n")
+    assert [values(column)[-2:] for column in table.columns("yxz")] == [
+        [1, None],
+        [299, None],
+        [5, 2**53 + 1],
+    ]
+
+
+def test_a_loose_accent_in_a_name_is_joined(read):
+    assert read("y,gro\u0308sse\n1,2\n").names == ["y", "grösse"]
+
+
 def test_spellings_of_one_word_are_one_level(read):
     with pytest.warns(ColumnWarning, match="'yes' was read as 'Yes'"):
         outcome = read("y,x\nYes,1\nyes ,2\nno,3\nYes,4\n").column("y")

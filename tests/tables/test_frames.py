@@ -104,3 +104,12 @@ def test_one_library_does_not_load_another(data, absent):
         f"print(table.columns('ab')[0].codes.tolist(), set({absent}) & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[0, -1] set()"
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+@pytest.mark.parametrize(("rows", "levels"), [(300, 127), (600, 0), (600, 126), (600, 128), (21_000, 127)])
+def test_text_is_coded_alike_at_every_size(make, rows, levels):
+    texts = ["b", *np.random.default_rng(0).choice([None, *map(str, range(levels - 1))], rows)]
+    factor = as_table(make({"g": texts})).column("g")
+    assert list(factor.levels) == sorted(set(texts) - {None})
+    assert [(*factor.levels, None)[code] for code in factor.codes] == texts

@@ -91,9 +91,7 @@ class Design:
                 names += [label + suffix for suffix in self.variables[label].suffixes(reduced)]
                 continue
             axes = self.axes(term)
-            parts = [
-                [axis.label + suffix for suffix in axis.variable.suffixes(axis.reduced)] for axis in axes
-            ]
+            parts = [[a.label + suffix for suffix in a.variable.suffixes(a.reduced)] for a in axes]
             written = sorted(range(len(axes)), key=lambda i: term.variables.index(axes[i].label))
             names += [":".join([cell[i] for i in written]) for cell in product(*parts)]
         return names

@@ -48,9 +48,9 @@ class Levels:
         """The level's position, or -1."""
         if (code := self.known.get(value)) is not None or (code := self.known.get(spell(value))) is not None:
             return code
-        return (
-            self.known.get(_number(value), -1) if isinstance(value, str) else self._by_number.get(value, -1)
-        )
+        if isinstance(value, str):
+            return self.known.get(_number(value), -1)
+        return self._by_number.get(value, -1)
 
     @cached_property
     def _by_number(self) -> dict[float, int]:

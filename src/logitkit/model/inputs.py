@@ -60,9 +60,8 @@ def encode_rows(
             rows = not_finite(numeric)
         else:
             given = found if isinstance(found, Factor) else as_factor(found)
-            values[label] = factor = _recoded(
-                given, variable.levels, levels[label] if levels else None, average
-            )
+            known = levels[label] if levels else None
+            values[label] = factor = _recoded(given, variable.levels, known, average)
             averaged += [label] * (len(factor.levels) > len(variable.levels))
             if (rows := missing(factor)) is not None:
                 unseen = as_factor(take(given, rows)).levels

@@ -210,9 +210,7 @@ class Model:
         )
         if averaged and self.design:
             if not self.mixes.keys() >= set(averaged):
-                raise OptionError(
-                    "The model does not hold its training mix, so `unseen` cannot be 'average'."
-                )
+                raise OptionError("The model holds no training mix, so `unseen` cannot be 'average'.")
             coef = with_average_levels(self.design, coef, {label: self.mixes[label] for label in averaged})
         z = linear_predictor(matrix, coef)
         if self.offset or offset is not None:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from logitkit.tables.columns import as_column, plain_level
-from logitkit.tables.factor import Column, Factor, sorted_factor
+from logitkit.tables.factor import FEW_ROWS, Column, Factor, factor_of_texts, sorted_factor
 from logitkit.tables.table import Table, unusable
 
 
@@ -24,6 +24,8 @@ def arrow_column(array: Any, subject: str) -> Column:
     if types.is_dictionary(kind):
         return _from_dictionary(array)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+        if len(array) <= FEW_ROWS:
+            return factor_of_texts(array.to_pylist())
         text = array.cast(pa.large_string()) if types.is_string_view(kind) else array
         return sorted_factor(*_codes_and_entries(text.dictionary_encode()))
     whole = types.is_integer(kind) or types.is_boolean(kind)
@@ -47,6 +49,6 @@ def _codes_and_entries(array: Any) -> tuple[np.ndarray, list[Any]]:
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
     codes = array.indices
-    if codes.null_count or codes.type != pa.int32():
+    if codes.null_count or codes.type != pa.int32():  # each of these calls is slow to start
         codes = codes.cast(pa.int32()).fill_null(-1)
     return codes.to_numpy(), array.dictionary.to_pylist()

@@ -100,7 +100,8 @@ def _from_objects(values: np.ndarray, subject: str) -> Column:
         raise unusable(subject, "nested") from None
     is_text = [isinstance(value, str | bytes) for value in distinct]
     if distinct and all(is_text):
-        return sorted_factor(codes, [v.decode() if isinstance(v, bytes) else str(v) for v in distinct])
+        texts = [v.decode(errors="backslashreplace") if isinstance(v, bytes) else str(v) for v in distinct]
+        return sorted_factor(codes, texts)
     for value, text in zip(distinct, is_text, strict=True):
         if not text and (isinstance(value, complex) or not isinstance(value, numbers.Number | np.bool_)):
             raise unusable(subject, type(value).__name__)

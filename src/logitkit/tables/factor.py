@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+FEW_ROWS = 500  # Python codes this many texts in the time that a library takes to set about it
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Factor:
@@ -27,9 +29,8 @@ class Factor:
 
     def recoded(self, levels: Sequence[Any], new_codes: Iterable[int]) -> "Factor":
         """The same rows under other levels, given each old level's new code, or -1."""
-        return Factor(
-            _translated(self.codes, np.array([*new_codes, -1], _code_type(len(levels)))), tuple(levels)
-        )
+        new = np.array([*new_codes, -1], _code_type(len(levels)))
+        return Factor(_translated(self.codes, new), tuple(levels))
 
     def renamed(self, names: Sequence[Any], levels: Sequence[Any]) -> "Factor":
         """Likewise, given each old level's new name. A name that is not among `levels` is missing."""
@@ -46,6 +47,13 @@ def sorted_factor(codes: np.ndarray, levels: Sequence[Any]) -> Factor:
     """Renumber codes so that their levels are in sorted order. None stands for a code that no row has."""
     real = [code for code, level in enumerate(levels) if level is not None]
     return _keep(codes, levels, sorted(real, key=levels.__getitem__))
+
+
+def factor_of_texts(texts: list[str | None]) -> Factor:
+    """For `FEW_ROWS` or fewer."""
+    levels = sorted({text for text in set(texts) if text is not None})
+    code_of = {None: -1} | {level: code for code, level in enumerate(levels)}
+    return Factor(np.fromiter(map(code_of.__getitem__, texts), _code_type(len(levels))), tuple(levels))
 
 
 def spellings(factor: Factor, names: Sequence[str]) -> dict[str, list[str]]:

@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 
 from logitkit.tables.columns import as_column
-from logitkit.tables.factor import Column, Factor, sorted_factor
+from logitkit.tables.factor import FEW_ROWS, Column, Factor, factor_of_texts, sorted_factor
 from logitkit.tables.table import Table, unusable
 
-_FEW_ROWS = 500  # Python codes this many in the time that Polars takes to plan a query
 _MANY_ROWS = 20_000  # from here it pays to share the work among threads
 
 
@@ -64,22 +63,15 @@ def distinct_texts(columns: list[pl.Series]) -> list[tuple[np.ndarray, pl.Series
 
 
 def _signed(codes: pl.Series, count: int) -> np.ndarray:
-    codes = codes.cast(pl.Int8 if count < 2**7 else pl.Int32)
+    codes = codes.cast(pl.Int8 if count < 2**7 else pl.Int32, wrap_numerical=True)
     return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
 
 
 def _factors(columns: list[pl.Series]) -> list[Factor]:
     """Columns of text, all at once, since a query takes long to plan."""
-    if not columns or len(columns[0]) <= _FEW_ROWS:
-        return [_few_texts(column.to_list()) for column in columns]
+    if not columns or len(columns[0]) <= FEW_ROWS:
+        return [factor_of_texts(column.to_list()) for column in columns]
     return [sorted_factor(codes, texts.to_list()) for codes, texts in distinct_texts(columns)]
-
-
-def _few_texts(texts: list[str | None]) -> Factor:
-    levels = sorted({text for text in set(texts) if text is not None})
-    code_of = {None: -1} | {level: code for code, level in enumerate(levels)}
-    kind = np.int8 if len(levels) < 2**7 else np.int32
-    return Factor(np.fromiter(map(code_of.__getitem__, texts), kind, len(texts)), tuple(levels))
 
 
 def collect(query: pl.LazyFrame, columns: Iterable[str] | None) -> pl.DataFrame:

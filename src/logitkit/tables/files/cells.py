@@ -82,7 +82,7 @@ class _Cells:
         return np.flatnonzero(np.append(mask, False)[self.codes])
 
     def distinct(self, mask: np.ndarray) -> int:
-        return self.values.filter(mask).n_unique() if mask.any() else 0
+        return self.values.filter(mask).n_unique()
 
     def fault(self, mask: np.ndarray, problem: str) -> DataError:
         row = int(self.rows(mask)[0])
@@ -136,11 +136,8 @@ def _refuse_near_numbers(cells: _Cells, present: np.ndarray, words: np.ndarray, 
         return bool(mask.any()) and 2 * len(cells.rows(mask)) >= len(cells.rows(present))
 
     numbers, keep = present & ~words, " If the column holds categories, name it in the `text` option."
-    if (
-        were_numbers
-        or most(numbers)
-        or (numbers.any() and cells.distinct(numbers) > max(_FEW, cells.distinct(words)))
-    ):
+    varied = numbers.any() and cells.distinct(numbers) > max(_FEW, cells.distinct(words))
+    if were_numbers or varied or most(numbers):
         # Grades such as 1, 2, 3+ are few and recur; a slip of the finger does not.
         held = cells.values.gather(cells.codes[cells.rows(words)])
         graded = cells.distinct(present) <= _FEW and (held.str.contains("[0-9]") & held.is_duplicated()).all()

@@ -131,6 +131,8 @@ class _Reader:
 
     def part(self, frame: pl.DataFrame, place: Callable[[int], str], last: bool) -> Part:
         layout, source = self.layout, self.source
+        if frame.dtypes != self.types:
+            frame = pl.DataFrame(list(map(_as_type, frame, self.types)))
         if self.kept is None:
             self.kept = kept_columns(frame, layout, source)
         for i in set(range(layout.width)).difference(self.kept):
@@ -193,6 +195,12 @@ def _type(layout: Layout, position: int, notation: Notation) -> type[pl.DataType
     if cells and all(map(_WHOLE, cells)):
         return pl.Int64
     return pl.Float64 if cells and notation.point_is_usual and all(map(_REAL, cells)) else pl.String
+
+
+def _as_type(cells: pl.Series, dtype: type[pl.DataType]) -> pl.Series:
+    """One odd cell turns every column into text. Those that are plain numbers are spared the slow judging."""
+    typed = cells.cast(dtype, strict=False)
+    return typed if cells.filter(typed.is_null()).is_in(MISSING).all() else cells
 
 
 def _parse(

@@ -103,9 +103,11 @@ class FileTable(Table):
         first, subject, series = self._parts[0], f"Column {name!r}", self.cells(name)[span]
         if first.notation:
             start, habit = span.start or 0, self._habits.setdefault(name, Habit())
-            return read_cells(
-                series, subject, lambda i: self.place(start + i), first.notation, as_text, habit
-            )
+
+            def place(row: int) -> str:
+                return self.place(start + row)
+
+            return read_cells(series, subject, place, first.notation, as_text, habit)
         column = polars_column(series, subject)
         return _in_order(column, first.categories[name]) if name in first.categories else column
 

@@ -100,10 +100,9 @@ def _detected(raw: bytes, name: str, last: bool) -> str:
     import chardet
 
     if b"\0" not in raw:  # Digits and repeats would drown the few cells that are evidence.
-        lines = (
-            b"".join(islice((line for line in io.BytesIO(raw) if not line.isascii()), 2000)) + b"\n" * last
-        )
-        raw = b"".join(cell for cell in dict.fromkeys(_CELL.findall(lines)) if not cell.isascii())
+        lines = islice((line for line in io.BytesIO(raw) if not line.isascii()), 2000)
+        cells = dict.fromkeys(_CELL.findall(b"".join(lines) + b"\n" * last))
+        raw = b"".join(cell for cell in cells if not cell.isascii())
     if encoding := chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"]:
         return encoding
     raise DataError(_BINARY.format(name))
