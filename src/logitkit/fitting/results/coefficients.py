@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -56,7 +57,15 @@ def as_frame(columns: dict[str, np.ndarray], index: "pd.Index") -> "pd.DataFrame
     """Of floats. pandas takes one block of them several times faster than it takes a dict."""
     import pandas as pd
 
-    return pd.DataFrame(np.array([*columns.values()]).T, index, list(columns), copy=False)
+    return pd.DataFrame(np.array([*columns.values()]).T, index, _headings(*columns).copy(), copy=False)
+
+
+@cache
+def _headings(*names: str) -> "pd.Index":
+    """Making an index of text takes a quarter of a small table's time. Copying one does not."""
+    import pandas as pd
+
+    return pd.Index(names)
 
 
 def usual_interval(problem: Problem) -> str:
