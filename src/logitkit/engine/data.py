@@ -13,6 +13,8 @@ from logitkit.sources import Rows, Source
 _GLANCE = 31  # rows that suffice to place a column's centre
 _STRETCHES = (np.arange(_GLANCE) + np.arange(_GLANCE) * 0.6180339887498949 % 1) / _GLANCE
 
+Glance = tuple[np.ndarray | slice, np.ndarray]  # the columns stored in full, and a few sorted values of each
+
 
 def checked_weights(weights: Any, rows: int) -> np.ndarray:
     try:
@@ -45,9 +47,7 @@ class Data:
 
     source: Source
     center: np.ndarray
-    glance: tuple[
-        np.ndarray | slice, np.ndarray
-    ]  # the columns stored in full, and a few values of each, sorted
+    glance: Glance
     totals: np.ndarray  # each class's weight
     counted: int  # rows that carry weight
 
@@ -104,11 +104,8 @@ def prepare(source: Source, classes: int, centered: bool) -> Data:
         raise DataError("There are no rows to fit.")
     (totals, counted, (columns, values)), *others = source.map(partial(_survey, classes))
     for more_totals, more_counted, (_, more_values) in others:
-        totals, counted, values = (
-            totals + more_totals,
-            counted + more_counted,
-            np.vstack([values, more_values]),
-        )
+        totals, counted = totals + more_totals, counted + more_counted
+        values = np.vstack([values, more_values])
     if np.count_nonzero(totals) < 2:
         raise DataError("Only one class has rows that carry weight. A fit needs at least 2 classes.")
     if others:
@@ -124,13 +121,12 @@ def prepare(source: Source, classes: int, centered: bool) -> Data:
     return Data(ready, center, (columns, values), totals, counted)
 
 
-def _survey(classes: int, part: Rows) -> tuple[np.ndarray, int, tuple[np.ndarray | slice, np.ndarray]]:
+def _survey(classes: int, part: Rows) -> tuple[np.ndarray, int, Glance]:
     weights, counted = part.weights, len(part)
     if part.y.dtype.kind == "f":  # the share of each row's trials that succeeded
-        events = (
-            np.average(part.y, weights=weights) if counted and (weights is None or weights.any()) else 0.0
-        )
-        totals = np.array([1 - events, events]) * (counted if weights is None else weights.sum())
+        total = counted if weights is None else weights.sum()
+        events = part.y.sum() if weights is None else part.y @ weights
+        totals = np.array([max(total - events, 0.0), events])
     elif classes == 2 and weights is None:
         events = np.count_nonzero(part.y)
         totals = np.array([counted - events, events], np.float64)

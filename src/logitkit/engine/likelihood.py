@@ -53,10 +53,6 @@ class Likelihood:
         return self.theta(np.repeat(values, self.held.size // len(values)))
 
     @property
-    def _in_order(self) -> bool:
-        return self.free is None or np.array_equal(self.free, np.arange(self.held.size))
-
-    @property
     def is_free(self) -> np.ndarray:
         return self.spread(np.ones(self.held.size if self.free is None else len(self.free))) > 0
 
@@ -82,9 +78,8 @@ class Likelihood:
         """`at`, for a point where nothing but bad input can overflow."""
         point = self.at(theta, diagonal=diagonal, hessian=hessian)
         curvature = point.diagonal if point.hessian is None else point.hessian
-        if not math.isfinite(
-            point.value + point.gradient.sum() + (0 if curvature is None else curvature.sum())
-        ):
+        total = point.value + point.gradient.sum() + (0 if curvature is None else curvature.sum())
+        if not math.isfinite(total):
             raise NonFinite
         return point
 
@@ -96,9 +91,9 @@ class Likelihood:
         """The Hessian's diagonal for each column, averaged over the classes."""
         classes = self.held.size // len(squares)
         diagonal = squares / classes + self.ridge[::classes]
-        return (
-            diagonal if self.free is None else diagonal * self.is_free.reshape(-1, classes).any(axis=1)
-        ) + _TINY
+        if self.free is not None:
+            diagonal *= self.is_free.reshape(-1, classes).any(axis=1)
+        return diagonal + _TINY
 
     def by_column(self, values: np.ndarray) -> np.ndarray:
         """A value for each free coefficient, averaged over the classes."""
@@ -114,9 +109,9 @@ class Likelihood:
             each = np.arange(size)
             usual = diagonal.reshape(size, classes).min(axis=1) / classes
             hessian.reshape(size, classes, size, classes)[each, :, each, :] += usual[:, None, None]
-        return (
-            hessian if self.free is None or self._in_order else hessian.take(self.free, 0).take(self.free, 1)
-        )
+        if self.free is None or np.array_equal(self.free, np.arange(len(hessian))):
+            return hessian
+        return hessian.take(self.free, 0).take(self.free, 1)
 
 
 def null_objective(data: Data, family: Family, intercept: bool, baseline: bool) -> Likelihood:
@@ -132,9 +127,8 @@ def null_objective(data: Data, family: Family, intercept: bool, baseline: bool) 
             coef -= coef[:, :1]
             is_free[:, 0] = False
         free = np.flatnonzero(is_free)
-    return Likelihood(
-        data.source, family, np.zeros(coef.size), coef, free, bool(family.outputs) and not baseline
-    )
+    symmetric = bool(family.outputs) and not baseline
+    return Likelihood(data.source, family, np.zeros(coef.size), coef, free, symmetric)
 
 
 def gram_rows(part: Rows) -> int:
@@ -143,11 +137,8 @@ def gram_rows(part: Rows) -> int:
 
 
 def gram_blocks(part: Rows) -> list[Rows]:
-    return (
-        part.blocks
-        if 3 * part.X.shape[1] <= part.X.block_rows
-        else part.split(-(-len(part) // gram_rows(part)))
-    )
+    length = gram_rows(part)
+    return part.blocks if length == part.X.block_rows else part.split(-(-len(part) // length))
 
 
 def _sums(family: Family, coef: np.ndarray, diagonal: bool, hessian: bool, part: Rows) -> tuple[Any, ...]:

@@ -95,18 +95,9 @@ def add_times_many(
         ma, mb, mc, md = center[at[a] - 1], center[at[b] - 1], center[at[c] - 1], center[at[d] - 1]
         for k in range(0, len(z), 2):
             m = min(k + 1, coef.shape[1] - 1)
-            ka, kb, kc, kd = (
-                coef[at[a], k],
-                coef[at[b], k] * (b > a),
-                coef[at[c], k] * (c > b),
-                coef[at[d], k] * (d > c),
-            )
-            la, lb, lc, ld = (
-                coef[at[a], m],
-                coef[at[b], m] * (b > a),
-                coef[at[c], m] * (c > b),
-                coef[at[d], m] * (d > c),
-            )
+            ja, jb, jc, jd = at[a], at[b], at[c], at[d]
+            ka, kb, kc, kd = coef[ja, k], coef[jb, k] * (b > a), coef[jc, k] * (c > b), coef[jd, k] * (d > c)
+            la, lb, lc, ld = coef[ja, m], coef[jb, m] * (b > a), coef[jc, m] * (c > b), coef[jd, m] * (d > c)
             for i in range(n):
                 xa, xb, xc, xd = A[i] - ma, B[i] - mb, C[i] - mc, D[i] - md
                 z[k, i] += xa * ka + xb * kb + xc * kc + xd * kd

@@ -99,14 +99,9 @@ def times_many(X: np.ndarray, rows: np.ndarray, center: np.ndarray, coef: np.nda
                 xa, xb, xc, xd = X[a, j] - mid, X[b, j] - mid, X[c, j] - mid, X[d, j] - mid
                 ka, kb, kc, kd = ka + xa * one, kb + xb * one, kc + xc * one, kd + xd * one
                 ma, mb, mc, md = ma + xa * other, mb + xb * other, mc + xc * other, md + xd * other
-            one, other = coef[k, 0], coef[m, 0]
+            one, two = coef[k, 0], coef[m, 0]
             z[to[0], k], z[to[1], k], z[to[2], k], z[to[3], k] = ka + one, kb + one, kc + one, kd + one
-            z[to[0], m], z[to[1], m], z[to[2], m], z[to[3], m] = (
-                ma + other,
-                mb + other,
-                mc + other,
-                md + other,
-            )
+            z[to[0], m], z[to[1], m], z[to[2], m], z[to[3], m] = ma + two, mb + two, mc + two, md + two
 
 
 @kernel

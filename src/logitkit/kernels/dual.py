@@ -23,9 +23,9 @@ def ascend(
 ) -> tuple[float, float]:
     """Visit each row once, making its `odds` (the log-odds of its other outcome) agree with `coef`.
 
-    The slopes stay equal to the sum of side x reach x share x row, where a share is the sigmoid
-    of the odds. The intercept acts as a
-    column of value sqrt(`lift`). Gives the gain in the dual, and the change in that sum for the intercept.
+    The slopes stay equal to the sum of side x reach x share x row, where a share is the sigmoid of the
+    odds. The intercept acts as a column of value sqrt(`lift`). Gives the gain in the dual, and the change
+    in that sum for the intercept.
     """
     gain = pull = 0.0
     slopes = coef[1:]

@@ -99,9 +99,7 @@ def binomial(
             else:
                 logs += w * _log1p(e)
         if weights is None:
-            logs = math.log(
-                product
-            )  # one logarithm serves the run, unless its terms are too small to register
+            logs = math.log(product)  # one serves the run, unless its terms are too small to register
             if logs < 0.02 * _RUN:
                 logs = 0.0
                 for i in run:

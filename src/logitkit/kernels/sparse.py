@@ -192,10 +192,7 @@ def select(
         start, end = _span(spans, i)
         for k in range(start, end):
             place = places[indices[k]]
-            new_indices[kept], new_data[kept] = (
-                place,
-                data[k],
-            )  # overwritten unless kept: no branch to mispredict
+            new_indices[kept], new_data[kept] = place, data[k]  # overwritten unless kept, to spare a branch
             kept += np.uintp(place >= 0)
         edges[i + 1] = kept
 

@@ -32,6 +32,7 @@ class Matrix(ABC):
     takes_views = False  # whether `take` copies nothing
     rough_is_quicker = False  # for `add_half_gram`
     narrowing_pays = 0.25  # the share of the columns under which `columns` is worth its time and memory
+    strip: np.ndarray | None = None  # [1, X - center] column by column, where a copy of that is kept
     row_bytes: float
     block_rows: int  # how many make a block that fits the cache
     pass_cost: float  # rough nanoseconds a row for `times` and `add_transposed`

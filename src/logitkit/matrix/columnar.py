@@ -24,22 +24,15 @@ class Numbers:
     def rows(self, start: int, stop: int) -> "Numbers":
         view = object.__new__(Numbers)
         moved = self.addresses + start * self.like.itemsize
-        view.__dict__ = self.__dict__ | {
-            "addresses": moved,
-            "start": self.start + start,
-            "stop": self.start + stop,
-        }
+        view.__dict__ = dict(self.__dict__, addresses=moved, start=self.start + start, stop=self.start + stop)
         return view
 
     def kept(self, places: np.ndarray) -> "Numbers":
         """The columns to which `places` gives a new place."""
         chosen = np.flatnonzero(places[self.at])
         view = self.rows(0, self.stop - self.start)
-        view.arrays, view.at, view.addresses = (
-            [self.arrays[j] for j in chosen.tolist()],
-            places[self.at[chosen]],
-            self.addresses[chosen],
-        )
+        view.arrays = [self.arrays[j] for j in chosen.tolist()]
+        view.at, view.addresses = places[self.at[chosen]], self.addresses[chosen]
         return view
 
     def values(self, rows: np.ndarray) -> np.ndarray:
@@ -57,10 +50,8 @@ class Numbers:
         return self.addresses, self.like, self.at
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Numbers, (
-            self.values(np.arange(self.stop - self.start)),
-            self.at,
-        )  # addresses mean nothing in a copy
+        """Addresses would mean nothing in a copy."""
+        return Numbers, (self.values(np.arange(self.stop - self.start)), self.at)
 
 
 class Codes(NamedTuple):
@@ -137,10 +128,8 @@ class Columnar(Matrix):
             return None
         places, values = self.numbers(np.array([row]))
         if self.codes and self.codes.values is not None:
-            places, values = (
-                np.append(places, self.codes.places[row] - 1),
-                np.append(values, self.codes.values[row]),
-            )
+            places = np.append(places, self.codes.places[row] - 1)
+            values = np.append(values, self.codes.values[row])
         bad = first_non_finite(values) or 0
         return row, int(places[bad]), values.flat[bad]
 

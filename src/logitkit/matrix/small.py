@@ -12,7 +12,6 @@ from logitkit.matrix.dense import Dense
 class Small(Dense):
     """Once centred for a fit, it keeps [1, X - center] column by column, ready for each product."""
 
-    strip: np.ndarray | None = None
     ready: np.ndarray
 
     def centered(self, center: np.ndarray) -> Self:

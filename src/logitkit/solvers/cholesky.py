@@ -22,9 +22,8 @@ class Cholesky:
     def solve(self, b: np.ndarray) -> np.ndarray:
         if len(b) < _PANEL:
             return lapack.dpotrs(self.upper, b)[0] if len(b) else b  # LAPACK refuses an empty system
-        return lapack.dtrtrs(self.upper, lapack.dtrtrs(self.upper, b, False, 1)[0])[
-            0
-        ]  # twice as fast on vectors
+        half = lapack.dtrtrs(self.upper, b, False, 1)[0]  # on vectors, twice as fast as `dpotrs`
+        return lapack.dtrtrs(self.upper, half)[0]
 
     def inverse(self) -> np.ndarray:
         triangle = np.triu(lapack.dpotri(self.upper)[0])

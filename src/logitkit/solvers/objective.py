@@ -27,9 +27,7 @@ class Objective(Protocol):
 
 class Status(Enum):
     CONVERGED = auto()
-    DRIFTING = (
-        auto()
-    )  # little is left to gain, yet the curvature keeps vanishing: the optimum may be infinite
+    DRIFTING = auto()  # little is left to gain, yet curvature keeps vanishing: the optimum may be infinite
     STOPPED = auto()  # out of steps, or no step helps
 
 

@@ -78,9 +78,7 @@ class ProximalNewton:
             rise = point.value + limits.penalty(theta) - before
             if rise <= 1e-4 * length * slope + 1e-13 * abs(before):
                 break
-            guess = (
-                -slope * length / (2 * (rise - slope * length))
-            )  # the minimum of a parabola through both ends
+            guess = -slope * length / (2 * (rise - slope * length))  # from a parabola through both ends
             length *= min(max(guess, 0.1), 0.6) if math.isfinite(guess) else 0.1
             theta = start.theta + length * step
             if length < 1e-30:

@@ -16,9 +16,7 @@ from scipy.linalg.blas import daxpy
 from logitkit.solvers.line_search import line_search
 from logitkit.solvers.objective import Goal, Objective, Operator, Point, Result, Status, steady
 
-_MISLED = (
-    6  # trials of one line search, after which the metric is no guide and a surer method should take over
-)
+_MISLED = 6  # trials of one line search, after which the metric is no guide
 
 
 class Metric(NamedTuple):
@@ -26,9 +24,7 @@ class Metric(NamedTuple):
 
     solve: Operator
     diagonal: np.ndarray  # to hold against the true one
-    faded: Callable[[float], Operator] | None = (
-        None  # `solve`, were the rows to keep this share of their curvature
-    )
+    faded: Callable[[float], Operator] | None = None  # `solve`, were rows to keep this share of curvature
 
 
 class Preconditioner(Protocol):

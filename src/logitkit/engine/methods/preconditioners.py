@@ -25,19 +25,15 @@ class _Sampled(ABC):
 
     def __init__(self, objective: Likelihood, costs: Costs, rows: float) -> None:
         self.objective, self.costs, self.rows = objective, costs, rows
-        self.damping = np.zeros(
-            costs.size
-        )  # for each column; it keeps steps out of regions with no curvature
+        self.damping = np.zeros(costs.size)  # keeps steps out of regions with no curvature
         self.rough = objective.source.layout.rough_is_quicker
 
     def build(self, point: Point) -> Metric:
         while True:
             metric, factors = self._build(point)
-            if self.rough and not all(factor.independent(_SINGLE_PRECISION_SHARE) for factor in factors):
+            if self.rough and not _independent(factors, _SINGLE_PRECISION_SHARE):
                 self.rough = False
-            elif self.rows < self.costs.rows and not all(
-                factor.independent(_SAMPLE_SHARE) for factor in factors
-            ):
+            elif self.rows < self.costs.rows and not _independent(factors, _SAMPLE_SHARE):
                 self.rows = self.costs.rows**2
             else:
                 self.rows, self.damping = 2 * self.rows, self.damping / 100
@@ -127,6 +123,10 @@ class ClassBlocks(_Sampled):
             return objective.theta(step - step.mean(axis=1, keepdims=True) if objective.symmetric else step)
 
         return Metric(solve, (believed + missed) * free.any(axis=1)), factors
+
+
+def _independent(factors: list[Cholesky], share: float) -> bool:
+    return all(factor.independent(share) for factor in factors)
 
 
 def _class_grams(

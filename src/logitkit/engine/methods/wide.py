@@ -1,12 +1,13 @@
 """Curvature for problems too wide to factorise: the Hessian's diagonal, and products with it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.sampling import by_curvature
+from logitkit.engine.moments import column_moments, moments
 from logitkit.families import Family, Terms
 from logitkit.matrix import Matrix
 from logitkit.solvers import Curvature, Metric, Point
@@ -26,12 +27,12 @@ class CenteredDiagonal:
         self.objective = objective
 
     def build(self, point: Point) -> Metric:
-        return _centered_diagonal(self.objective, *column_moments(self.objective, point.theta))
+        return _centered_diagonal(self.objective, *curvature_moments(self.objective, point.theta))
 
 
-def column_moments(objective: Likelihood, theta: np.ndarray) -> Sequence[np.ndarray]:
+def curvature_moments(objective: Likelihood, theta: np.ndarray) -> Sequence[np.ndarray]:
     """Each column's sum, and its sum of squares, weighted by the rows' curvature."""
-    return objective.source.sum(partial(_fresh_moments, objective.family, objective.coef(theta)))
+    return column_moments(objective.source, partial(_curvature, objective.family, objective.coef(theta)))
 
 
 def hessian_products(objective: Likelihood, theta: np.ndarray, every_row: bool) -> Curvature:
@@ -85,15 +86,12 @@ def _bend(family: Family, coef: np.ndarray, every_row: bool, part: Rows) -> Bent
     return bent
 
 
-def _moments(size: int, part: Iterable[tuple[Matrix, Terms]]) -> tuple[np.ndarray, np.ndarray]:
-    sums, squares = np.zeros(size), np.zeros(size)
-    for X, terms in part:
-        X.add_transposed(terms.curvature, sums, terms.curvature, squares)
-    return sums, squares
+def _moments(size: int, part: Bent) -> tuple[np.ndarray, np.ndarray]:
+    return moments(size, ((X, terms.curvature) for X, terms in part))
 
 
-def _fresh_moments(family: Family, coef: np.ndarray, part: Rows) -> tuple[np.ndarray, np.ndarray]:
-    return _moments(len(coef), ((b.X, family.terms(b.predictor(coef), b)) for b in part.blocks))
+def _curvature(family: Family, coef: np.ndarray, block: Rows) -> np.ndarray:
+    return family.terms(block.predictor(coef), block).curvature
 
 
 def _product(family: Family, change: np.ndarray, part: Bent) -> tuple[np.ndarray]:

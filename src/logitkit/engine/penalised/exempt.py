@@ -38,9 +38,8 @@ def settle_exempt(source: Source, data: Data, objective: Likelihood, penalty: Pe
             prepare(narrowed(source, columns), len(data.totals), intercept),
             np.append(0, columns + 1),
         )
-        maximum = maximise(
-            alone, null_objective(alone, family, intercept, baseline=True), Goal(1e-8), exact=False
-        )
+        plain = null_objective(alone, family, intercept, baseline=True)
+        maximum = maximise(alone, plain, Goal(1e-8), exact=False)
         found = maximum.separation
         signs = np.zeros(shape, np.int8)
         signs[rows] = found.signs if found else 0
@@ -52,25 +51,16 @@ def settle_exempt(source: Source, data: Data, objective: Likelihood, penalty: Pe
         columns = columns[~blocked[1:]]
     if not len(columns) or not (found or maximum.aliased.any()):
         return None
-    coef, push, held, aliased = (
-        objective.held.copy(),
-        np.zeros(shape),
-        np.zeros(shape, bool),
-        np.zeros(shape[0], bool),
-    )
+    coef, push = objective.held.copy(), np.zeros(shape)
+    held, aliased = np.zeros(shape, bool), np.zeros(shape[0], bool)
     rest = maximum.objective.coef(maximum.result.theta)
     coef[rows], held[rows], aliased[rows] = rest, ~maximum.objective.is_free, maximum.aliased
     if found:
         push[rows] = found.coef - rest
     remaining = maximum.objective.source.derive(partial(_widen, data.center))
     remaining.layout = source.layout
-    return Exempt(
-        replace(objective.holding(coef, held), source=remaining),
-        aliased,
-        signs,
-        push,
-        found.rows if found else 0,
-    )
+    objective = replace(objective.holding(coef, held), source=remaining)
+    return Exempt(objective, aliased, signs, push, found.rows if found else 0)
 
 
 def _widen(center: np.ndarray, part: Narrowed) -> Rows:

@@ -98,7 +98,8 @@ class Lasso:
         self, moving: np.ndarray, strengths: Sequence[float], goal: Goal
     ) -> tuple[list[Fitted], Sequence[np.ndarray | None]]:
         """Fits for the first few `strengths`, at least, and the pressures that they leave, if any matter."""
-        working, fits = self._working(moving), []
+        working = self._working(moving)
+        fits: list[Fitted] = []
         if self.by_column and columnwise.pays(working):
             fits, gradients = columnwise.solve(working, strengths, goal)
             self.by_column = len(fits) == len(strengths)

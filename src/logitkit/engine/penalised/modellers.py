@@ -9,7 +9,7 @@ from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.costs import MAX_HESSIAN, Costs
 from logitkit.engine.methods.curvature import class_curvatures, missed_curvature, sampled_hessian
 from logitkit.engine.methods.sampling import by_curvature
-from logitkit.engine.methods.wide import column_moments
+from logitkit.engine.methods.wide import curvature_moments
 from logitkit.families import Family
 from logitkit.solvers import Centring, Point, Quadratic
 from logitkit.sources import Rows
@@ -101,7 +101,7 @@ class Modeller:
     def _diagonal(self, point: Point) -> Quadratic:
         assert point.diagonal is not None
         if self.means is None:
-            sums, squares = column_moments(self.objective, point.theta)
+            sums, squares = curvature_moments(self.objective, point.theta)
             self.means = sums / sums[0] * self.centred
             self.means[0] = 0.0
             self.own_share = np.clip(1 - self.means * sums / np.maximum(squares, 1e-300), 1e-9, 1)
@@ -117,15 +117,8 @@ def _centred(block: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray
     intercepts = np.unique(own)
     shifts = means[:, None] * (own[:, None] == intercepts)
     half = block[:, intercepts] - 0.5 * shifts @ block[intercepts[:, None], intercepts]
-    block = dgemm(
-        -1.0,
-        np.hstack([half, shifts]),
-        np.hstack([shifts, half]),
-        1.0,
-        block.T,
-        trans_b=True,
-        overwrite_c=True,
-    ).T
+    left, right = np.hstack([half, shifts]), np.hstack([shifts, half])
+    block = dgemm(-1.0, left, right, 1.0, block.T, trans_b=True, overwrite_c=True).T
     np.fill_diagonal(block, np.maximum(block.diagonal(), floor))
     return block, means
 

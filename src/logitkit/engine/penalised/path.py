@@ -8,7 +8,8 @@ import numpy as np
 
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.methods.strategy import Start, minimise, warm_start
+from logitkit.engine.methods.starts import Start, warm_start
+from logitkit.engine.methods.strategy import minimise
 from logitkit.engine.penalised.lasso import Lasso
 from logitkit.engine.penalised.penalty import Penalty
 from logitkit.engine.penalised.working import Fitted

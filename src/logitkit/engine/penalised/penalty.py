@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
 from logitkit.engine.data import Data
+from logitkit.engine.moments import column_moments
 from logitkit.errors import OptionError
 from logitkit.sources import Rows
 
@@ -68,14 +68,10 @@ class Penalty:
 
 def _standard_deviations(data: Data) -> np.ndarray:
     """Weighted, with divisor n. A constant column gets 1, so that the penalty still holds it at zero."""
-    sums, squares = data.source.sum(partial(_moments, len(data.center) + 1))
+    sums, squares = column_moments(data.source, _weights)
     variance = squares / sums[0] - (sums / sums[0]) ** 2
     return np.sqrt(np.where(variance > 1e-14 * squares / sums[0], variance, 1.0))
 
 
-def _moments(size: int, part: Rows) -> tuple[np.ndarray, np.ndarray]:
-    sums, squares = np.zeros(size), np.zeros(size)
-    for block in part.blocks:
-        weights = np.ones(len(block)) if block.weights is None else block.weights
-        block.X.add_transposed(weights, sums, weights, squares)
-    return sums, squares
+def _weights(block: Rows) -> np.ndarray:
+    return np.ones(len(block)) if block.weights is None else block.weights

@@ -45,8 +45,9 @@ class WorkingSet:
 def transposed(part: Rows) -> tuple[np.ndarray]:
     """X'r, where the weights stand for r and may have several columns."""
     assert part.weights is not None
-    rows = part.changed(weights=part.weights.ravel()) if part.weights.size == len(part) else part
-    sums = np.zeros((part.X.shape[1] + 1, *np.shape(rows.weights)[1:]))
-    for block in rows.split(-(-len(rows) // max(rows.X.block_rows, 512))):
-        block.X.add_transposed(np.asarray(block.weights), sums)
+    r = part.weights.ravel() if part.weights.size == len(part) else part.weights
+    sums = np.zeros((part.X.shape[1] + 1, *r.shape[1:]))
+    for start in range(0, len(r), length := max(part.X.block_rows, 512)):
+        stop = min(start + length, len(r))
+        part.X.rows(start, stop).add_transposed(r[start:stop], sums)
     return (sums,)

@@ -8,7 +8,8 @@ import numpy as np
 
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.methods.strategy import Start, approach, warm_start
+from logitkit.engine.methods.starts import Start, warm_start
+from logitkit.engine.methods.strategy import approach
 from logitkit.engine.scoring import probabilities
 from logitkit.engine.unpenalised.null_space import aliased_columns, looks_independent
 from logitkit.families import Family
@@ -63,10 +64,8 @@ class Information:
 
 def reduce_bias(data: Data, likelihood: Likelihood) -> tuple[Jeffreys, Result, np.ndarray]:
     """The objective without its aliased columns, its optimum, and those columns."""
-    start, aliased = (
-        warm_start(data, likelihood, likelihood.theta(likelihood.held)),
-        np.zeros(len(likelihood.held), bool),
-    )
+    start = warm_start(data, likelihood, likelihood.theta(likelihood.held))
+    aliased = np.zeros(len(likelihood.held), bool)
     hessian = likelihood.first(start.theta, hessian=True).hessian if start.hessian is None else start.hessian
     assert hessian is not None
     if not looks_independent(data, likelihood, hessian):

@@ -7,7 +7,8 @@ import numpy as np
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.costs import Costs
-from logitkit.engine.methods.strategy import Start, approach, newtons_goal, opening, warm_start
+from logitkit.engine.methods.starts import Start, opening, warm_start
+from logitkit.engine.methods.strategy import approach, newtons_goal
 from logitkit.engine.unpenalised.null_space import aliased_columns, looks_independent
 from logitkit.engine.unpenalised.separation import Separation, Split, complete_split, conclude, find_split
 from logitkit.solvers import Goal, Point, Result, Status, newton
@@ -58,12 +59,8 @@ def maximise(data: Data, objective: Likelihood, goal: Goal, exact: bool) -> Maxi
     while True:
         watchful = goal._replace(drift=alarms[0] * data.unit)
         if not len(theta):
-            result = Result(
-                Point(theta, objective.at(theta).value, theta, hessian=np.zeros((0, 0))),
-                theta,
-                Status.CONVERGED,
-                0,
-            )
+            empty = Point(theta, objective.at(theta).value, theta, hessian=np.zeros((0, 0)))
+            result = Result(empty, theta, Status.CONVERGED, 0)
         elif costs.hessian_fits:  # Newton's pivots reveal drift in any direction
             point = point or objective.first(theta, hessian=True)
             result = newton(objective, point, watchful)
@@ -88,6 +85,5 @@ def _has_finite_optimum(data: Data, start: Start) -> bool:
         return False
     worth = data.totals.sum() / start.sample.source.rows
     goal = Goal(absolute=0.02 * worth, drift=0.1 * worth, max_steps=6)
-    return (
-        newton(start.sample, start.sample.first(start.theta, hessian=True), goal).status is Status.CONVERGED
-    )
+    result = newton(start.sample, start.sample.first(start.theta, hessian=True), goal)
+    return result.status is Status.CONVERGED

@@ -9,14 +9,15 @@ import numpy as np
 from logitkit.engine.data import Data, NonFinite
 from logitkit.engine.likelihood import Likelihood, gram_blocks
 from logitkit.engine.methods.costs import MAX_HESSIAN
+from logitkit.engine.moments import column_moments
 from logitkit.families import Binomial, Family, Terms
+from logitkit.matrix.base import ROUNDING
 from logitkit.solvers import Cholesky, dependent_columns
 from logitkit.sources import Rows
 
 # A Gram matrix cannot tell a share of 1e-13 from none, so it only names suspects. The rows decide.
 SUSPECT = 1e-9
 _DEPENDENT = 3e-14  # of a column's square; R's `lm` draws the line at 1e-14
-_ROUNDING = 4 * np.finfo(float).eps
 
 RuledOut = Callable[[Rows], np.ndarray]  # for each row, the rival outcomes to disregard
 
@@ -38,9 +39,8 @@ class NullSpace:
 
     def any_direction(self) -> np.ndarray:
         """One that moves every row which some direction in the space moves."""
-        return self.combine(
-            np.random.default_rng(0).uniform(1, 2, self.dependent.sum()) / self.scale[self.dependent]
-        )
+        amounts = np.random.default_rng(0).uniform(1, 2, self.dependent.sum())
+        return self.combine(amounts / self.scale[self.dependent])
 
     def project(self, theta: np.ndarray) -> np.ndarray:
         if self.basis is None:
@@ -50,16 +50,15 @@ class NullSpace:
 
 def looks_independent(data: Data, objective: Likelihood, hessian: np.ndarray) -> bool:
     """Whether a Hessian that is at hand already rules out aliased columns."""
-    noise = objective.per_coefficient(np.append(0.0, _ROUNDING * data.center) ** 2) * data.totals.sum()
+    noise = objective.per_coefficient(np.append(0.0, ROUNDING * data.center) ** 2) * data.totals.sum()
     return Cholesky(hessian).independent(SUSPECT) and bool((hessian.diagonal() > noise).all())
 
 
 def aliased_columns(data: Data, intercept: bool) -> np.ndarray:
     """The columns that earlier ones determine; if there are too many for a Gram matrix, the constant ones."""
     size = len(data.center) + 1
-    columns = Likelihood(
-        data.source, Binomial(), np.zeros(size), np.zeros(size), np.arange(not intercept, size)
-    )
+    free = np.arange(not intercept, size)
+    columns = Likelihood(data.source, Binomial(), np.zeros(size), np.zeros(size), free)
     return columns.spread(null_space(data, columns, None).dependent) > 0
 
 
@@ -68,9 +67,9 @@ def null_space(data: Data, objective: Likelihood, ruled_out: RuledOut | None) ->
     probe = np.random.default_rng(0).standard_normal(len(scale)) / scale
     view = partial(_plain_terms, family, ruled_out, probe)
     scale = objective.per_coefficient(scale)
-    noise = objective.per_coefficient(np.append(0.0, _ROUNDING * data.center) ** 2) * data.counted
+    noise = objective.per_coefficient(np.append(0.0, ROUNDING * data.center) ** 2) * data.counted
     if objective.held.size > MAX_HESSIAN:
-        (squares,) = source.sum(partial(_squares, view, len(probe)))
+        _, squares = column_moments(source, partial(_curvature, view))
         return NullSpace(objective.per_coefficient(squares) <= noise, None, scale)
 
     (halves,) = source.sum(partial(_half_grams, family, view, len(probe)))
@@ -120,11 +119,9 @@ def _plain_terms(family: Family, ruled_out: RuledOut | None, probe: np.ndarray, 
     weights = 1 / np.maximum(block.X.times(probe) ** 2 / (1e3 * len(probe)), 1.0)
     if block.weights is not None:
         weights *= block.weights > 0
-    z = (
-        np.zeros((len(block), *family.outputs))
-        if ruled_out is None
-        else family.undecided(ruled_out(block), block.y)
-    )
+    z = np.zeros((len(block), *family.outputs))
+    if ruled_out is not None:
+        z = family.undecided(ruled_out(block), block.y)
     return family.terms(z, replace(block, weights=weights))
 
 
@@ -135,12 +132,8 @@ def _half_grams(family: Family, view: Callable[[Rows], Terms], size: int, part: 
     return (halves,)
 
 
-def _squares(view: Callable[[Rows], Terms], size: int, part: Rows) -> tuple[np.ndarray]:
-    sums, squares = np.zeros(size), np.zeros(size)
-    for block in part.blocks:
-        curvature = view(block).curvature
-        block.X.add_transposed(curvature, sums, curvature, squares)
-    return (squares,)
+def _curvature(view: Callable[[Rows], Terms], block: Rows) -> np.ndarray:
+    return view(block).curvature
 
 
 def _square_along(

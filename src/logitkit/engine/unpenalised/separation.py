@@ -70,11 +70,8 @@ def complete_split(data: Data, objective: Likelihood, theta: np.ndarray) -> Spli
     (pairs,) = objective.source.sum(partial(_count_favoured, direction))
     if pairs < data.counted * (max((2, *objective.family.outputs)) - 1):
         return None
-    return Split(
-        objective,
-        direction,
-        NullSpace(np.ones(len(theta), bool), None, objective.per_coefficient(data.scale)),
-    )
+    everything = NullSpace(np.ones(len(theta), bool), None, objective.per_coefficient(data.scale))
+    return Split(objective, direction, everything)
 
 
 def find_split(data: Data, objective: Likelihood, theta: np.ndarray, step: np.ndarray) -> Split | None:
@@ -86,10 +83,8 @@ def find_split(data: Data, objective: Likelihood, theta: np.ndarray, step: np.nd
     def along(vector: np.ndarray, level: float = 1e-9) -> _Direction:
         return _Direction(family, objective.spread(vector), level * float(np.abs(vector) @ scale))
 
-    rising, decided = (
-        _Direction(family, objective.spread(step), 0.05),
-        _Direction(family, objective.coef(theta), 15.0),
-    )
+    rising = _Direction(family, objective.spread(step), 0.05)
+    decided = _Direction(family, objective.coef(theta), 15.0)
     space = null_space(data, objective, partial(_ruled_out, family, (rising, decided)))
     if not space.dependent.any():
         return None
@@ -110,9 +105,7 @@ def conclude(data: Data, splits: list[Split], rest: Likelihood, coef: np.ndarray
     if len(splits) > 1:
         space = null_space(data, replace(whole, source=rest.source), partial(_ruled_out, family, ()))
     signs = np.ones(coef.shape, np.int8)
-    for split in reversed(
-        splits
-    ):  # a later direction may set back the rows of an earlier one, never the reverse
+    for split in reversed(splits):  # a later direction may set back an earlier one's rows, never the reverse
         distance = max(split.objective.source.map(partial(_distance_to_certainty, coef, split.direction)))
         coef = coef + distance * split.direction.coef
         moves = data.uncentered(split.direction.coef)
