@@ -78,4 +78,4 @@ def main(sizes):
 
 
 if __name__ == "__main__":
-    main([int(rows) for rows in sys.argv[1:]] or [100, 10_000, 300_000])
+    main([int(rows) for rows in sys.argv[1:]] or [100, 1_000, 10_000, 300_000])

@@ -26,7 +26,8 @@ class Variable(NamedTuple):
     def suffixes(self, reduced: bool) -> list[str]:
         """What each of its columns adds to the variable's name."""
         if self.levels is not None:
-            return [f"[{'T.' * reduced}{spell(level)}]" for level in self.levels[reduced:]]
+            mark = "T." * reduced
+            return [f"[{mark}{spell(level)}]" for level in self.levels[reduced:]]
         return [f"[{label}]" for label in self.labels] if self.labels else [""]
 
     def width(self, reduced: bool) -> int:

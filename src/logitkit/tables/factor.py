@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-FEW_ROWS = 500  # Python codes this many texts in the time that a library takes to set about it
+FEW_ROWS = 400  # Python codes this many texts in the time that a library takes to set about it
 
 
 @dataclass(frozen=True, eq=False, slots=True)

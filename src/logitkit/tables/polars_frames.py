@@ -9,7 +9,7 @@ from logitkit.tables.columns import as_column
 from logitkit.tables.factor import FEW_ROWS, Column, Factor, factor_of_texts, sorted_factor
 from logitkit.tables.table import Table, unusable
 
-_MANY_ROWS = 20_000  # from here it pays to share the work among threads
+_MANY_ROWS = 20_000  # beyond this it pays to share the work among threads
 
 
 class PolarsTable(Table):
@@ -47,19 +47,16 @@ def polars_column(series: pl.Series, subject: str) -> Column:
     raise unusable(subject, dtype.base_type())
 
 
-def distinct_texts(columns: list[pl.Series]) -> list[tuple[np.ndarray, pl.Series]]:
-    """For each column: the rows' codes, and the texts that they stand for, unordered and with stray nulls."""
-    pools = [pl.Categories.random() for _ in columns]
-    types = {str(i): pl.Categorical(pool) for i, pool in enumerate(pools)}
-    texts = {name: column.cast(pl.String) for name, column in zip(types, columns, strict=True)}
-    if len(columns[0]) < _MANY_ROWS:
-        coded = pl.DataFrame({name: text.cast(types[name]) for name, text in texts.items()})
-        codes = coded.select(pl.all().to_physical())
+def distinct_texts(texts: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """Each row's code, and the texts that the codes stand for, unordered and with stray nulls."""
+    pool = pl.Categories.random()
+    texts, kind = texts.cast(pl.String), pl.Categorical(pool)
+    if len(texts) <= _MANY_ROWS:
+        coded = texts.cast(kind)
     else:
-        query = pl.LazyFrame(texts).cast(pl.Schema(types))
-        codes = query.select(pl.all().to_physical()).collect(engine="streaming")
-    found = [pool.to_series() for pool in pools]
-    return [(_signed(column, len(known)), known) for column, known in zip(codes, found, strict=True)]
+        coded = texts.to_frame().lazy().cast(kind).collect(engine="streaming").to_series()
+    found = pool.to_series()  # Polars empties a pool once no series such as `coded` uses it
+    return _signed(coded.to_physical(), len(found)), found
 
 
 def _signed(codes: pl.Series, count: int) -> np.ndarray:
@@ -68,10 +65,16 @@ def _signed(codes: pl.Series, count: int) -> np.ndarray:
 
 
 def _factors(columns: list[pl.Series]) -> list[Factor]:
-    """Columns of text, all at once, since a query takes long to plan."""
+    """Short columns of text are coded end to end, since each call to Polars is slow to start."""
     if not columns or len(columns[0]) <= FEW_ROWS:
         return [factor_of_texts(column.to_list()) for column in columns]
-    return [sorted_factor(codes, texts.to_list()) for codes, texts in distinct_texts(columns)]
+    factors, step = [], max(_MANY_ROWS // len(columns[0]), 1)
+    for start in range(0, len(columns), step):
+        some = [column.cast(pl.String) for column in columns[start : start + step]]
+        codes, texts = distinct_texts(pl.concat(some))
+        joint = sorted_factor(codes, texts.to_list())
+        factors += [Factor(part, joint.levels).used() for part in joint.codes.reshape(len(some), -1)]
+    return factors
 
 
 def collect(query: pl.LazyFrame, columns: Iterable[str] | None) -> pl.DataFrame:

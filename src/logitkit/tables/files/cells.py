@@ -71,7 +71,7 @@ class _Cells:
     """A column as its distinct `values` without padding. A mask over them chooses rows."""
 
     def __init__(self, cells: pl.Series, subject: str, place: Callable[[int], str]) -> None:
-        [(self.codes, typed)] = distinct_texts([cells])
+        self.codes, typed = distinct_texts(cells)
         self.values = typed.str.strip_chars().fill_null("")
         self.subject, self.place = subject, place
 
