@@ -63,4 +63,5 @@ def table_weights(table: Table, weights: Any) -> tuple[np.ndarray | None, np.nda
             f"but {table.place(row)} holds {values[row]:g}."
         )
     gap = missing(values)
-    return checked_weights(values if gap is None else np.where(gap, 1.0, values), table.rows), gap
+    # Not `checked_weights`: the table may be one part of many, and have only zeros.
+    return np.asarray(values if gap is None else np.where(gap, 1.0, values), np.float64), gap
