@@ -49,6 +49,7 @@ RIVALS = {
     "sms-l1": "liblinear,adelie",
     "columns-5000": "lbfgs,newton-cg,intelex",
     "columns-5000-wide": "lbfgs,newton-cg,intelex",
+    "rows-100-wide": "lbfgs,newton-cg,intelex",
     "classes-100": "lbfgs,newton-cg,intelex",
     "topics": "newton-cg,lbfgs",
     "levels-100000": "newton-cg,liblinear,adelie",

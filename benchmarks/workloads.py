@@ -200,6 +200,7 @@ SHAPES: dict[str, Callable[[np.random.Generator, float], Problem]] = {
     "sms-l1": lambda rng, s: replace(_sms(), l1_ratio=1.0),
     "columns-5000": lambda rng, s: _factors(rng, int(10_000 * s), 5_000),
     "columns-5000-wide": lambda rng, s: replace(_factors(rng, int(500 * s), 5_000), C=1.0),
+    "rows-100-wide": lambda rng, s: replace(_factors(rng, int(100 * s), 5_000), C=1.0),
     "classes-100": lambda rng, s: _classes(rng, int(20_000 * s), 50, 100),
     "topics": lambda rng, s: _topics(rng, int(2_000 * s), 7_000, 100),
     "levels-100000": lambda rng, s: _categories(rng, int(500_000 * s), (12, 100_000)),

@@ -73,3 +73,8 @@ def test_products(kind, rows, columns, classes, seed):
         matrix.columns(kept).times(np.ones(len(kept) + 1)), 1 + A[:, kept + 1].sum(1), atol=1e-9
     )
     np.testing.assert_allclose(half + half.T, 2 + (A.T * h) @ A, atol=1e-9)
+    np.testing.assert_allclose(matrix.compressed().toarray(), A[:, 1:], atol=1e-14)
+    edges, places, values = matrix.by_column(kept)
+    places = np.tile(np.arange(len(A)), len(kept)) if places is None else places
+    copy = sp.csc_array((values, places, edges), (len(A), len(kept)))
+    np.testing.assert_allclose(copy.toarray(), A[:, kept + 1], atol=1e-14)

@@ -111,9 +111,13 @@ class Columnar(Matrix):
 
     def by_column(self, columns: np.ndarray) -> ByColumn:
         few = self.columns(columns)
-        if few.codes or not few.in_order:
+        if len(few.full_at) <= len(columns):
             return super().by_column(columns)
-        return np.arange(len(columns) + 1) * self.shape[0], None, few._strip()[1:].flatten()
+        return (
+            np.arange(len(columns) + 1) * self.shape[0],
+            None,
+            few._strip()[np.argsort(few.full_at)[1:]].ravel(),
+        )
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray]:
         places, values = super()._entries()

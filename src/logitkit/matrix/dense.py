@@ -53,7 +53,10 @@ class Dense(Matrix):
 
     def by_column(self, columns: np.ndarray) -> ByColumn:
         count = self.shape[0]
-        strip, step = np.empty((len(columns), count)), max(-(-count // thread_count()), 2**16 // len(columns))
+        strip, step = (
+            np.empty((len(columns), count)),
+            max(-(-count // thread_count()), 2**16 // (len(columns) + 1)),
+        )
 
         def fill(start: int) -> None:
             dense.transpose(*self._stored, columns, start, min(start + step, count), strip)

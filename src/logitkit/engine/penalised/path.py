@@ -10,6 +10,7 @@ from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.starts import Start, warm_start
 from logitkit.engine.methods.strategy import minimise
+from logitkit.engine.penalised import row_space
 from logitkit.engine.penalised.lasso import Lasso
 from logitkit.engine.penalised.penalty import Penalty
 from logitkit.engine.penalised.working import Fitted
@@ -32,7 +33,26 @@ def follow(
             goal = Goal(absolute=1e-17 * data.unit)
         yield from Lasso(data, objective, penalty).fit(strengths, goal)
         return
-    ridge = penalty.weights(data).ridge
+    ridge, done = penalty.weights(data).ridge, 0
+    if row_space.pays(data, objective, len(strengths)):
+        space = row_space.RowSpace(data, objective, ridge)
+        ones = np.sign(np.arange(len(space.objective.held), dtype=np.float64))
+        for small in _ridge(space.data, space.objective, ones, strengths, tolerance, exact):
+            if not (fitted := space.lift(small, strengths[done], tolerance)):
+                break
+            done += 1
+            yield fitted
+    yield from _ridge(data, objective, ridge, strengths[done:], tolerance, exact)
+
+
+def _ridge(
+    data: Data,
+    objective: Likelihood,
+    ridge: np.ndarray,
+    strengths: Sequence[float],
+    tolerance: float,
+    exact: bool,
+) -> Iterator[Fitted]:
     if objective.family.outputs:
         ridge = np.repeat(ridge, objective.family.outputs)
     start = None
