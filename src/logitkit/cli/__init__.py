@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from typing import Any
 
@@ -49,6 +50,8 @@ def main(arguments: list[str] | None = None) -> None:
         # Imports make some 250,000 objects and little garbage, so do not search them, then or at exit.
         gc.set_threshold(400_000)
         atexit.register(gc.freeze)
+        # NumPy's and SciPy's idle BLAS threads would each spin through the imports. 2**20 cycles is enough.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     if hasattr(sys.stdout, "reconfigure"):
         # A name that the terminal's encoding lacks must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")
