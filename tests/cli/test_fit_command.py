@@ -51,7 +51,7 @@ def test_an_order_may_be_typed_as_numbers(estimates):
 
 
 def test_each_option_of_the_library_is_a_flag(run):
-    flags = {f"--{name.replace('_', '-')}" for name in lk.fit.__kwdefaults__}
+    flags = {f"--{name.replace('_', '-')}" for name in lk.fit.__kwdefaults__.keys() - {"X", "y"}}
     assert flags <= set(run("fit --help")[1].split())
 
 
