@@ -152,3 +152,12 @@ def test_refusals(d, formula, options, words):
 def test_no_profile_with_robust_errors(d):
     with pytest.raises(lk.OptionError, match="Profile"):
         lk.fit("y ~ x", d, robust="HC0").table("profile")
+
+
+@pytest.mark.parametrize("options", [{}, {"order": [0, 1, 2]}])
+def test_clusters_summed_in_turns_give_the_same_errors(options, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y, cluster = rng.normal(size=(200, 2)), rng.integers(3, size=200), rng.integers(23, size=200)
+    at_once = lk.fit(X, y, cluster=cluster, **options).table()
+    monkeypatch.setattr("logitkit.engine.peak._GROUP_SUMS", 30)
+    np.testing.assert_allclose(lk.fit(X, y, cluster=cluster, **options).table(), at_once, rtol=1e-10)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from logitkit.engine.paired.peak import PairedPeak
-from logitkit.engine.unpenalised.peak import Peak
+from logitkit.engine.peak import BasePeak
 from logitkit.errors import CollinearityWarning, ConvergenceWarning, LogitkitWarning, SeparationWarning
 
 
@@ -26,7 +25,7 @@ class Solution:
     infinite: np.ndarray  # -1, 0 or +1 for each coefficient
     covariance: np.ndarray | None = None  # class by class; NaN where there is no finite estimate
     warnings: list[LogitkitWarning] = field(default_factory=list)
-    peak: Peak | PairedPeak | None = None  # comes with the covariance, and refers to the rows
+    peak: BasePeak | None = None  # comes with the covariance, and refers to the rows
     penalised_loss: float | None = None  # Firth's objective
 
     @classmethod

@@ -113,9 +113,8 @@ class OrdinalEstimates(Estimates):
     @staticmethod
     def centered(peak: PairedPeak, reported: np.ndarray | None = None) -> np.ndarray:
         """What `peak.centered` gives, with the intercepts too."""
-        found = (origin for shown, origin in peak._origins if shown is reported)
         free = _signed(peak)[:, peak.summit.objective.free]
-        return free @ (peak._inverse if reported is None else next(found)) @ free.T
+        return free @ peak.free_covariance(reported) @ free.T
 
     def variance(self, gradient: np.ndarray) -> float:
         return super().variance(np.append(gradient[0], gradient[1:].sum(axis=1)))

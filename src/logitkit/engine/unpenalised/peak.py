@@ -1,86 +1,50 @@
 """What can be asked of an unpenalised fit afterwards: other errors, profile intervals, leverage."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from statistics import NormalDist
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood, gram_blocks
+from logitkit.engine.peak import BasePeak, turns
 from logitkit.engine.unpenalised.null_space import null_space
-from logitkit.engine.unpenalised.separation import _EXCLUDED, _ruled_out
+from logitkit.engine.unpenalised.separation import EXCLUDED, ruled_out_by
 from logitkit.families import Family, Terms
 from logitkit.kernels.threads import serial_blas
 from logitkit.matrix import Matrix
-from logitkit.solvers import Cholesky, Objective, Point, profile_end
+from logitkit.solvers import Objective, Point
 from logitkit.sources import Rows
 
 _LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
-_GROUP_SUMS = 2**25  # held at once; more clusters are summed in turns
 
 
 @dataclass
-class Peak:
-    """Results go class by class, as `Solution.covariance` does, with NaN where no estimate is finite."""
+class Peak(BasePeak):
+    """For binary and multinomial fits. Results go class by class."""
 
-    data: Data
     likelihood: Likelihood  # over the coefficients that the rows determine, in centred columns
     objective: Objective  # what was minimised
     point: Point  # the optimum, with the information
     unknown: np.ndarray  # shaped like the coefficients
-    _origins: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)  # of reported covariances
-
-    @cached_property
-    def _inverse(self) -> np.ndarray:
-        assert self.point.hessian is not None
-        return Cholesky(self.point.hessian).inverse() if len(self.point.theta) else self.point.hessian
-
-    def covariance(self) -> np.ndarray:
-        return self._reported(self._inverse)
 
     def robust(self, kind: str, rows_are_counts: bool = True) -> np.ndarray:
-        """The sandwich HC0 to HC3. If `rows_are_counts`, a row of weight w stands for w independent rows."""
         likelihood, power = self.likelihood, _LEVERAGE_POWERS[kind]
         inverse = likelihood.spread_square(self._inverse) if power else None
         with serial_blas, np.errstate(all="ignore"):
             task = partial(_score_products, likelihood.family, self.coef, inverse, power, rows_are_counts)
             (meat,) = likelihood.source.sum(task)
         count = self.data.totals.sum() if rows_are_counts else self.data.counted
-        return self._sandwich(
-            meat * (count / max(count - len(self.point.theta), 1e-300) if kind == "HC1" else 1)
-        )
+        factor = count / max(count - len(self.point.theta), 1e-300) if kind == "HC1" else 1
+        return self._sandwich(self._free_part(meat) * factor)
 
     def clustered(self, count: int) -> np.ndarray:
-        """The sandwich over the rows' `groups`, numbered from 0 up to `count`, times count / (count - 1)."""
-        size, step = self.coef.size, max(_GROUP_SUMS // self.coef.size, 1)
-        meat = np.zeros((size, size))
+        likelihood, coef = self.likelihood, self.coef
+        meat = np.zeros((coef.size, coef.size))
         with serial_blas:
-            for first in range(0, count, step):
-                groups = range(first, min(first + step, count))
-                (sums,) = self.likelihood.source.sum(
-                    partial(_group_scores, self.likelihood.family, self.coef, groups)
-                )
+            for groups in turns(count, coef.size):
+                (sums,) = likelihood.source.sum(partial(_group_scores, likelihood.family, coef, groups))
                 meat += sums.T @ sums
-        return self._sandwich(meat * count / (count - 1))
-
-    def profile(self, level: float, wanted: np.ndarray | None = None) -> np.ndarray:
-        """Low and high ends, as two rows, for the coefficients at the `wanted` places or for all."""
-        rise = NormalDist().inv_cdf((1 - level) / 2) ** 2 / 2
-        places = self._by_class if wanted is None else self._by_class[wanted]
-        ends = np.full((2, len(places)), np.nan)
-        with serial_blas, np.errstate(all="ignore"):
-            for k, place in enumerate(places.tolist()):
-                c = np.zeros(self.coef.shape)
-                c.flat[place] = 1.0
-                c[1:] -= np.multiply.outer(self.data.center, c[0])
-                free = self.likelihood.theta(c)
-                if free.any() and not self.unknown.flat[place]:
-                    held = float(np.vdot(c, self.coef) - free @ self.point.theta)
-                    for end, sign in enumerate((-1, 1)):
-                        found = profile_end(self.objective, self.point, self._inverse, sign * free, rise)
-                        ends[end, k] = held + sign * found
-        return ends
+        return self._sandwich(self._free_part(meat) * count / (count - 1))
 
     def leverage(self) -> np.ndarray:
         """The hat matrix's diagonal, or with several classes the trace of each row's block of it."""
@@ -90,23 +54,14 @@ class Peak:
                 self.likelihood.source.map(partial(_leverages, self.likelihood.family, self.coef, inverse))
             )
 
-    def centered(self, reported: np.ndarray | None = None) -> np.ndarray:
-        """The covariance of the flat `coef` behind one that was reported; by default the model's own.
-
-        It has no NaN, so it also serves for finite combinations of infinite estimates.
-        """
-        found = (origin for shown, origin in self._origins if shown is reported)
-        return self.likelihood.spread_square(self._inverse if reported is None else next(found))
-
     def open_direction(self, dropped: np.ndarray) -> np.ndarray:
-        """One that moves all that the rows leave undetermined, with the `dropped` columns held at zero."""
         free = np.ones(self.unknown.shape, bool)
         free[dropped] = False
         if free.ndim == 2:
             free[:, 0] = False
         whole = replace(self.likelihood, free=np.flatnonzero(free))
         with serial_blas, np.errstate(all="ignore"):
-            space = null_space(self.data, whole, partial(_ruled_out, whole.family, ()))
+            space = null_space(self.data, whole, partial(ruled_out_by, whole.family, ()))
         return whole.spread(space.any_direction())
 
     def exclusions(self) -> np.ndarray:
@@ -115,31 +70,43 @@ class Peak:
 
     @property
     def coef(self) -> np.ndarray:
-        """For the centred columns, and not pushed along any separating direction."""
         return self.likelihood.coef(self.point.theta)
 
     @property
-    def _by_class(self) -> np.ndarray:
+    def _optimum(self) -> tuple[Objective, Point]:
+        return self.objective, self.point
+
+    @property
+    def _places(self) -> np.ndarray:
         return np.arange(self.unknown.size).reshape(len(self.unknown), -1).T.ravel()
 
-    def _sandwich(self, meat: np.ndarray) -> np.ndarray:
-        free = self.likelihood.theta(np.arange(len(meat)))
-        return self._reported(self._inverse @ meat[free[:, None], free] @ self._inverse)
+    def _coefficient(self, place: int) -> tuple[np.ndarray, float] | None:
+        if self.unknown.flat[place]:
+            return None
+        weights = np.zeros(self.unknown.shape)
+        weights.flat[place] = 1.0
+        weights[1:] -= np.multiply.outer(self.data.center, weights[0])
+        return self.likelihood.theta(weights), float(np.vdot(weights, self.coef))
 
-    def _reported(self, covariance: np.ndarray) -> np.ndarray:
-        full, size, total = self.likelihood.spread_square(covariance), len(self.unknown), self.unknown.size
+    def _free_part(self, square: np.ndarray) -> np.ndarray:
+        free = self.likelihood.theta(np.arange(len(square)))
+        return square[free[:, None], free]
+
+    def _spread(self, covariance: np.ndarray) -> np.ndarray:
+        return self.likelihood.spread_square(covariance)
+
+    def _shown(self, covariance: np.ndarray) -> np.ndarray:
+        full, size, total = self._spread(covariance), len(self.unknown), self.unknown.size
         for _ in range(2):  # undo the centring along each axis in turn
             full = self.data.uncentered(full.reshape(size, -1)).reshape(total, total).T
         unknown = self.unknown.ravel()
         full[unknown] = full[:, unknown] = np.nan
-        full = full if total == size else full[self._by_class[:, None], self._by_class]
-        self._origins.append((full, covariance))
-        return full
+        return full if total == size else full[self._places[:, None], self._places]
 
 
 def _exclusions(family: Family, part: Rows) -> np.ndarray:
     offset = np.zeros((len(part), *family.outputs)) if part.offset is None else part.offset
-    return np.where(np.abs(offset) > _EXCLUDED / 2, np.copysign(_EXCLUDED, offset), 0.0)
+    return np.where(np.abs(offset) > EXCLUDED / 2, np.copysign(EXCLUDED, offset), 0.0)
 
 
 def _leverage(X: Matrix, terms: Terms, inverse: np.ndarray) -> np.ndarray:

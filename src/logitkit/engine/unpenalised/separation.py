@@ -17,7 +17,7 @@ from logitkit.families import Family
 from logitkit.sources import Rows
 
 _CERTAIN = 40.0  # a margin at which a probability rounds to 1
-_EXCLUDED = 1e12  # the margin, given through the offset, of outcomes that an earlier direction ruled out
+EXCLUDED = 1e12  # the margin, given through the offset, of outcomes that an earlier direction ruled out
 _MAX_PROGRAMME = 50_000  # constraints
 
 
@@ -85,7 +85,7 @@ def find_split(data: Data, objective: Likelihood, theta: np.ndarray, step: np.nd
 
     rising = _Direction(family, objective.spread(step), 0.05)
     decided = _Direction(family, objective.coef(theta), 15.0)
-    space = null_space(data, objective, partial(_ruled_out, family, (rising, decided)))
+    space = null_space(data, objective, partial(ruled_out_by, family, (rising, decided)))
     if not space.dependent.any():
         return None
     probe, direction = along(space.any_direction()), along(space.project(theta))
@@ -94,7 +94,7 @@ def find_split(data: Data, objective: Likelihood, theta: np.ndarray, step: np.nd
         if space.basis is None or touched > _MAX_PROGRAMME:
             return None
         vector = space.combine(_widest_direction(objective, space, probe))
-        space = null_space(data, objective, partial(_ruled_out, family, (along(vector, 1e-7),)))
+        space = null_space(data, objective, partial(ruled_out_by, family, (along(vector, 1e-7),)))
         direction = along(space.project(vector))
     return Split(objective, direction, space) if touched and space.dependent.any() else None
 
@@ -103,7 +103,7 @@ def conclude(data: Data, splits: list[Split], rest: Likelihood, coef: np.ndarray
     """Each split divides the remainder of the one before. `coef` is the optimum of `rest`, the last one."""
     whole, space, family = splits[0].objective, splits[0].space, rest.family
     if len(splits) > 1:
-        space = null_space(data, replace(whole, source=rest.source), partial(_ruled_out, family, ()))
+        space = null_space(data, replace(whole, source=rest.source), partial(ruled_out_by, family, ()))
     signs = np.ones(coef.shape, np.int8)
     for split in reversed(splits):  # a later direction may set back an earlier one's rows, never the reverse
         distance = max(split.objective.source.map(partial(_distance_to_certainty, coef, split.direction)))
@@ -147,10 +147,10 @@ def _widest_direction(objective: Likelihood, space: NullSpace, probe: _Direction
 
 def excluded(family: Family, block: Rows) -> np.ndarray:
     offset = np.zeros((len(block), *family.outputs)) if block.offset is None else block.offset
-    return family.margins(offset, block.y) > _EXCLUDED / 2
+    return family.margins(offset, block.y) > EXCLUDED / 2
 
 
-def _ruled_out(family: Family, directions: tuple[_Direction, ...], block: Rows) -> np.ndarray:
+def ruled_out_by(family: Family, directions: tuple[_Direction, ...], block: Rows) -> np.ndarray:
     return np.logical_or.reduce(
         [excluded(family, block), *(direction.favours(block) for direction in directions)]
     )
@@ -158,7 +158,7 @@ def _ruled_out(family: Family, directions: tuple[_Direction, ...], block: Rows) 
 
 def _exclude(direction: _Direction, part: Rows) -> Rows:
     ruled_out = np.concatenate([direction.favours(block) for block in part.blocks])
-    offset = _EXCLUDED * np.sign(direction.family.undecided(ruled_out, part.y))
+    offset = EXCLUDED * np.sign(direction.family.undecided(ruled_out, part.y))
     return part.changed(offset=offset if part.offset is None else offset + part.offset)
 
 
