@@ -119,6 +119,10 @@ def test_parts_choose_their_rows_as_a_whole_table_does(data):
     options = {"weights": "w", "cluster": "id", "offset": "c"}
     far, near = (lk.fit("y ~ b + g", rows, **options) for rows in (dd.from_pandas(data, npartitions=3), data))
     assert str(far) == str(near)
+    with pytest.warns(UserWarning, match="b is missing"):
+        assert far.evaluate().log_loss == pytest.approx(near.evaluate(data).log_loss, rel=1e-9)
+    with pytest.raises(lk.OptionError, match="Give `predict` the data"):
+        far.predict()
     data.loc[9000, "w"] = -1
     with pytest.raises(lk.DataError, match="'w' cannot be negative, but row 1000 of partition 2 holds -1"):
         lk.fit("y ~ b + g", dd.from_pandas(data, npartitions=3), **options)

@@ -191,6 +191,9 @@ def pass_on(found: Iterable[Warning], features: Features, aliased: np.ndarray) -
     for warning in found:
         if isinstance(warning, errors.ConvergenceWarning):
             warning = ConvergenceWarning(*warning.args)
+        elif isinstance(warning, errors.SeparationWarning):  # the estimators have no `firth`
+            advice = str(warning).replace("`firth=True` (--firth)", "`logitkit.fit(X, y, firth=True)`")
+            warning = errors.SeparationWarning(advice, warning.columns)
         elif isinstance(warning, CollinearityWarning) and features.levels:
             # Every category has a level too many, and may have some with no rows. Neither is a fault.
             aliased = aliased.copy()

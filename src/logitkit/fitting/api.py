@@ -27,10 +27,11 @@ Bounds = Mapping[str, tuple[float | None, float | None]]
 
 
 def fit(
-    formula_or_X: Any,
-    data_or_y: Any = None,
-    /,
+    formula: Any = None,
+    data: Any = None,
     *,
+    X: Any = None,
+    y: Any = None,
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
     weights: Any = None,
@@ -83,6 +84,7 @@ def fit(
         seed: For "cv", decides the folds.
         memory_limit: Such as "1GB". Files that would need more are streamed. By default the free memory.
     """
+    formula_or_X, data_or_y = _inputs(formula, data, X, y)
     searching = isinstance(penalty, str)
     if searching and penalty != "cv":
         raise OptionError(f"`penalty` must be a number or 'cv', not {penalty!r}. `l1_ratio` sets its kind.")
@@ -93,7 +95,10 @@ def fit(
     if searching:
         check_splitting(cv, seed)
     elif cv is not None or groups is not None or rule != "min":
-        raise OptionError("`cv`, `groups` and `rule` choose a penalty, so they need `penalty` to be 'cv'.")
+        raise OptionError(
+            "`cv`, `groups` and `rule` choose a penalty, so they need `penalty` to be 'cv'."
+            + ("" if groups is None else " For clustered errors use `cluster`.")
+        )
     choices = checked_choices(
         reference,
         robust,
@@ -137,12 +142,13 @@ def fit(
 
 
 def path(
-    formula_or_X: Any,
-    data_or_y: Any = None,
-    /,
+    formula: Any = None,
+    data: Any = None,
     l1_ratio: float = 1.0,
     cv: int | None = None,
     *,
+    X: Any = None,
+    y: Any = None,
     penalties: Any = None,
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
@@ -164,6 +170,7 @@ def path(
 
     The other options are those of `fit`.
     """
+    formula_or_X, data_or_y = _inputs(formula, data, X, y)
     penalty = Penalty(0.0, l1_ratio, flag("standardize", standardize))
     check_splitting(cv, seed)
     grid = None if penalties is None else given_grid(penalties)
@@ -179,3 +186,12 @@ def path(
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=2)
     return result
+
+
+def _inputs(formula: Any, data: Any, X: Any, y: Any) -> tuple[Any, Any]:
+    """The first two arguments, under either pair of names."""
+    if (formula is None) == (X is None) or (data is not None and (X is not None or y is not None)):
+        raise OptionError("Give either a formula and its data, as ('y ~ a + b', data), or (X, y).")
+    if y is not None and is_formula(formula):
+        raise OptionError("A formula names its own outcome. Give it `data`, not `y`.")
+    return X if formula is None else formula, y if data is None else data

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import product
 from numbers import Real
 from typing import Any
 
@@ -31,6 +32,14 @@ def term_weights(given: Mapping[str, Any], names: Sequence[str], intercept: bool
             raise OptionError(f"{name!r} needs a finite number, not {weight!r}.")
         weights[places[name]] = weight
     return weights
+
+
+def combinations(at: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Every setting of one value a column, where a column may have a list of them."""
+    lists = {name: list(x) if np.iterable(x) and not isinstance(x, str) else [x] for name, x in at.items()}
+    if empty := [name for name, values in lists.items() if not values]:
+        raise OptionError(f"`at` gives {empty[0]!r} no value.")
+    return [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
 
 
 def difference(

@@ -9,6 +9,12 @@ from logitkit.inference.plain import aligned
 WIDTH = 100
 
 
+class Text(str):
+    """Shows as itself at a prompt, not as one quoted line."""
+
+    __repr__ = str.__str__
+
+
 class Section(NamedTuple):
     """Rows of the table of estimates, under the name of their class if there are several."""
 
@@ -34,7 +40,7 @@ class Overview(NamedTuple):
             self._table(),
             aligned(list(self.statistics.items())),
         ]
-        return "\n\n".join("\n".join(lines) for lines in parts if lines)
+        return Text("\n\n".join("\n".join(lines) for lines in parts if lines))
 
     def _table(self) -> list[str]:
         rows = iter(aligned([["", *self.headings], *(row for part in self.sections for row in part.rows)]))
@@ -49,4 +55,5 @@ def _wrap(paragraphs: Iterable[str]) -> list[str]:
     wrapper = textwrap.TextWrapper(
         WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
     )
-    return [wrapper.fill(paragraph) for paragraph in paragraphs]
+    # No line breaks inside a pair such as "home = own".
+    return [wrapper.fill(text.replace(" = ", "\0=\0")).replace("\0=\0", " = ") for text in paragraphs]

@@ -8,6 +8,7 @@ from logitkit.errors import OptionError
 from logitkit.formula.levels import spell
 from logitkit.plots import style
 from logitkit.plots.space import moments
+from logitkit.sources import Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,8 +21,8 @@ _MOST_LINES = 500
 class PathPlots:
     """A path's plots. Each draws on `ax`, or on a new figure, and returns the axes."""
 
-    def __init__(self, path: "PenaltyPath", intercept: bool) -> None:
-        self._path, self._intercept = path, intercept
+    def __init__(self, path: "PenaltyPath", rows: Rows, intercept: bool) -> None:
+        self._path, self._rows, self._intercept = path, rows, intercept
 
     def coefficients(self, *, top: int = 8, ax: "Axes | None" = None) -> "Axes":
         """Each estimate against the penalty. The `top` that are largest along the path are named.
@@ -33,7 +34,7 @@ class PathPlots:
         table, penalties = self._path.coefficients, self._path.penalties
         if self._intercept:
             table = table[table.index.get_level_values("term") != "Intercept"]
-        spreads = np.resize(moments(self._path._problem.rows)[1][1:], len(table))  # again for each class
+        spreads = np.resize(moments(self._rows)[1][1:], len(table))  # again for each class
         values = np.where(np.isfinite(table.to_numpy()), table.to_numpy(), np.nan) * spreads[:, None]
         sizes = np.nansum(np.abs(values), axis=1)
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from importlib.resources import files
 from typing import Any
@@ -29,11 +29,11 @@ def fragment(overview: Overview) -> str:
 def page(
     overview: Overview,
     evaluation: Evaluation | None,
-    plots: Callable[..., Plots],
+    plots: Plots,
     tables: Sequence[Any] = (),
     interactions: bool = False,
 ) -> str:
-    """`plots(evaluate=...)` gives the fit's plots. None of those used here marks single rows."""
+    """None of the plots used here marks single rows."""
     slider, coarse = None, evaluation
     if evaluation and len(evaluation.classes) == 2:
         grid = _grid(evaluation)
@@ -50,7 +50,7 @@ def page(
         evaluation=coarse,
         labels=[spell(label) for label in classes],
         words=wording,
-        odds=_odds(plots(evaluate=None), overview, classes),
+        odds=_odds(plots, overview, classes),
         figures=_figures(evaluation, coarse) if evaluation and coarse else [],
         tables=tables,
         headings=_HEADINGS,

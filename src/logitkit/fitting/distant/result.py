@@ -40,9 +40,12 @@ class DistantFit(Fit):
             raise OptionError(
                 "`weights`, `offset` and `trials` need data. The training rows keep those of the fit."
             )
-        result = self.model.evaluate(self._data.whole() if data is None else data, *args, **options)
+        result = self._evaluate_on(self._data.whole() if data is None else data, *args, **options)
         result.training |= data is None
         return result
+
+    def _training_scores(self) -> np.ndarray:
+        raise OptionError("This fit keeps no rows in memory. Give `predict` the data.")
 
     def _peak(self, question: str) -> Any:
         # Whether two fits are nested, and of the same rows, is judged from the rows.

@@ -58,7 +58,7 @@ class Shrinkage:
         if factors := self._factors():
             yield f"Penalty factors: {some([f'{name} x {factor:g}' for name, factor in factors.items()])}."
         if bounds := self._bounds():
-            listed = some([f"{name} from {low:g} to {high:g}" for name, (low, high) in bounds.items()])
+            listed = some([_limits(name, *pair) for name, pair in bounds.items()])
             yield f"Bounds: {listed}. At a bound: {some(self._at_bound()) or 'none'}."
         if penalty.l1_ratio or self._zeros():
             yield f"Estimates that are exactly zero: {self._zeros():,} of {self.solution.coef[1:].size:,}."
@@ -96,3 +96,9 @@ class Shrinkage:
         lower, upper = self.penalty.bounds(len(self.names) + 1)
         held = np.atleast_2d((coef == lower) | (coef == upper)).any(axis=0) & ~self.solution.aliased
         return [self.names[j] for j in np.flatnonzero(held[1:])]
+
+
+def _limits(name: str, low: float, high: float) -> str:
+    if np.isinf(high):
+        return f"{name} >= {low:g}"
+    return f"{name} <= {high:g}" if np.isinf(low) else f"{low:g} <= {name} <= {high:g}"

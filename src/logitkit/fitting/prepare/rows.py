@@ -93,7 +93,11 @@ def row_labels(option: str, given: Any, table: Table | None, rows: int) -> Colum
             raise OptionError(f"An array has no named columns. Give `{option}` as one label for each row.")
         return _blanks_missing(table.column(given))
     if not hasattr(given, "__len__") or len(given) != rows or len(getattr(given, "shape", ())) > 1:
-        raise DataError(f"`{option}` must be a column's name, or one label for each of the {rows:,} rows.")
+        names = isinstance(given, list | tuple) and table and any(str(x) in table.names for x in given[:1])
+        raise DataError(
+            f"`{option}` must be a column's name, or one label for each of the {rows:,} rows."
+            + (f" Only one grouping is supported, as in {option}={given[0]!r}." if names else "")
+        )
     return _blanks_missing(as_factor(given))
 
 

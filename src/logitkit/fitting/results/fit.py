@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from logitkit.engine import Solution, linear_predictor
-from logitkit.errors import OptionError
+from logitkit.engine import Solution, linear_predictor, probabilities
+from logitkit.errors import DataError, OptionError
 from logitkit.fitting.penalties.shrinkage import Shrinkage
 from logitkit.fitting.prepare import Choices, Problem
 from logitkit.fitting.results.coefficients import (
@@ -39,6 +39,15 @@ if TYPE_CHECKING:
 
     from logitkit.plots import Plots
 
+# What other libraries call things, and where to find them here.
+_ELSEWHERE = {
+    **dict.fromkeys(("params", "coef", "coef_", "coefficients", "intercept_"), "table().estimate"),
+    **dict.fromkeys(("predict_proba", "fittedvalues"), "predict()"),
+    "bse": "table().std_error",
+    "pvalues": "table().p_value",
+    "conf_int": "table()[['conf_low', 'conf_high']]",
+}
+
 
 class Fit(Questions):
     """What `logitkit.fit` returns. Print it for a summary.
@@ -48,7 +57,7 @@ class Fit(Questions):
         classes: The outcome's labels, the baseline first. Of two, the second is the event.
         penalty: The strength of the penalty, given or chosen.
         warnings: The problems that the fit met.
-        predict, predict_one, classify: The model's methods of those names.
+        predict_one, classify: The model's methods of those names.
     """
 
     def __init__(
@@ -92,9 +101,13 @@ class Fit(Questions):
             first_index=problem.first_index,
         )
 
-    @property
-    def predict(self) -> Callable[..., np.ndarray]:
-        return self.model.predict
+    def predict(self, data: Any = None, *, offset: Any = None, unseen: str = "missing") -> np.ndarray:
+        """Probabilities, as `Model.predict` gives. With no data, those of the rows that the fit used."""
+        if data is not None:
+            return self.model.predict(data, offset=offset, unseen=unseen)
+        if offset is not None:
+            raise OptionError("`offset` needs data. The training rows keep the offset of the fit.")
+        return probabilities(self._training_scores())
 
     @property
     def predict_one(self) -> Callable[..., Any]:
@@ -152,7 +165,7 @@ class Fit(Questions):
     ) -> Evaluation:
         """Judge the predictions, as `Model.evaluate` does. With no data, on the training rows."""
         if data is not None:
-            result = self.model.evaluate(
+            result = self._evaluate_on(
                 data, y, costs, threshold=threshold, weights=weights, offset=offset, trials=trials
             )
             if not result.training and result.n == self._problem.usage.used:
@@ -162,10 +175,9 @@ class Fit(Questions):
             if given is not None:
                 raise OptionError(f"`{option}` needs data. The training rows keep the {option} of the fit.")
         rows, usage = self._problem.rows, self._problem.usage
-        z = linear_predictor(rows.X, self.model.coef) + (0.0 if rows.offset is None else rows.offset)
         return Evaluation(
             rows.y,
-            self.model.link(z),
+            self._training_scores(),
             rows.weights,
             classes=self.classes,
             costs=y if costs is None else costs,
@@ -177,7 +189,13 @@ class Fit(Questions):
     @property
     def plot(self) -> "Plots":
         """Pictures of the fit, such as `fit.plot.roc()`."""
-        return self._plots(self.evaluate)
+        from logitkit.plots import Plots
+
+        covariance = self._solution.covariance
+        table = partial(self.table, usual_interval(self._problem))
+        return Plots(
+            *plotted(self.model, self._problem), covariance=covariance, table=table, evaluate=self.evaluate
+        )
 
     def report(self, path: str | Path, data: Any = None, costs: Any = None) -> Path:
         """Write one self-contained HTML page. It judges the model on `data`, or on the training rows."""
@@ -185,11 +203,16 @@ class Fit(Questions):
 
         inputs = self._files + files_named(*data if isinstance(data, tuple) else [data])
         target = checked_target(path, inputs)
+        if target.suffix.lower() not in (".html", ".htm"):
+            raise OptionError(
+                f"A report is an HTML page, so name it {target.stem + '.html'!r}, not {target.name!r}. "
+                "A browser can print it as a PDF."
+            )
         unjudged = self.model.conditional and data is None
         evaluation = None if unjudged else self.evaluate(data, costs=costs)
         tables, design = list(extra_tables(self, self._problem)), self.model.design
         interactions = design is not None and any(len(term.variables) > 1 for term in design.terms)
-        write_text(target, page(self._overview(), evaluation, self._plots, tables, interactions))
+        write_text(target, page(self._overview(), evaluation, self.plot, tables, interactions))
         return target
 
     def save(self, path: str | Path) -> None:
@@ -232,14 +255,25 @@ class Fit(Questions):
 
         return fragment(self._overview())
 
-    def _plots(self, evaluate: Any) -> "Plots":
-        from logitkit.plots import Plots
+    if not TYPE_CHECKING:  # or a type checker would accept any name
 
-        covariance = self._solution.covariance
-        table = partial(self.table, usual_interval(self._problem))
-        return Plots(
-            *plotted(self.model, self._problem), covariance=covariance, table=table, evaluate=evaluate
-        )
+        def __getattr__(self, name: str) -> Any:
+            if name in _ELSEWHERE:
+                raise AttributeError(f"A fit has no {name!r}. Use fit.{_ELSEWHERE[name]}.")
+            return object.__getattribute__(self, name)
+
+    def _training_scores(self) -> np.ndarray:
+        rows = self._problem.rows
+        z = linear_predictor(rows.X, self.model.coef)
+        return self.model.link(z if rows.offset is None else z + rows.offset)
+
+    def _evaluate_on(self, data: Any, *args: Any, **options: Any) -> Evaluation:
+        try:
+            return self.model.evaluate(data, *args, **options)
+        except DataError as error:
+            if not str(error).startswith(f"There is no column {self.model.outcome!r}"):
+                raise
+            raise DataError(f"Evaluating needs the outcome, in the data or as `y`. {error}") from None
 
     def _overview(self, interval: str | None = None, level: float = 0.95) -> Overview:
         problem, interval = self._problem, interval or usual_interval(self._problem)

@@ -78,7 +78,7 @@ class PenaltyPath:
         """`plot.coefficients()` and `plot.loss()`."""
         from logitkit.plots.paths import PathPlots
 
-        return PathPlots(self, self._problem.intercept)
+        return PathPlots(self, self._problem.rows, self._problem.intercept)
 
     def __repr__(self) -> str:
         problem, search, count = self._problem, self._search, len(self.penalties)

@@ -8,6 +8,7 @@ import numpy as np
 
 from logitkit.engine import Solution
 from logitkit.engine.paired.peak import PairedPeak
+from logitkit.engine.peak import BasePeak
 from logitkit.engine.unpenalised.peak import Peak
 from logitkit.errors import OptionError
 from logitkit.fitting.prepare import Problem
@@ -116,10 +117,21 @@ class Questions:
 
         As in `contrast({"sex": "M"}, {"sex": "F"}, at={"education": "S"})`. One mapping alone gives
         weights for the terms of `table`, as in `contrast({"sex[T.M]": 1, "sex[T.M]:age": 40})`.
+        A list of values in `at` gives a row for each.
         """
-        problem, solution = self._problem, self._solution
+        import pandas as pd
+
+        from logitkit.inference.wide import WideFrame
+
         if not all(isinstance(given, Mapping) for given in (first, second or {}, at or {})):
             raise OptionError("A contrast takes mappings, as in contrast({'sex': 'M'}, {'sex': 'F'}).")
+        places = contrasts.combinations(at or {})
+        return WideFrame(pd.concat([self._contrast(first, second, place, level) for place in places]))
+
+    def _contrast(
+        self, first: Mapping[str, Any], second: Mapping[str, Any] | None, at: Mapping[str, Any], level: float
+    ) -> "pd.DataFrame":
+        problem, solution = self._problem, self._solution
         estimates, dropped = self._centered, self._dropped
         if second is None:
             if at:
@@ -128,7 +140,7 @@ class Questions:
             estimates, dropped = Estimates.of(solution, solution.aliased, problem.intercept), self._aliased
             name = " + ".join(f"{float(weight):g} * {term}" for term, weight in first.items())
         else:
-            weights = contrasts.difference(self._design, len(problem.names), first, second, at or {})
+            weights = contrasts.difference(self._design, len(problem.names), first, second, at)
             name = f"{_words(first)} vs {_words(second)}" + (f" at {_words(at)}" if at else "")
         if not weights.any():
             raise OptionError("This contrast is zero whatever the estimates. Give settings that differ.")
@@ -181,7 +193,7 @@ class Questions:
         """For the intercept and the columns, and not for any thresholds."""
         return self._solution.aliased[: len(self._problem.names) + 1]
 
-    def _peak(self, question: str) -> Peak | PairedPeak:
+    def _peak(self, question: str) -> BasePeak:
         if self._solution.peak is None:
             raise OptionError(
                 f"`{question}` has no valid answer for a penalised or bounded fit. Fit without `penalty` "

@@ -109,7 +109,7 @@ def _rows(problem: Problem) -> Iterator[str]:
     yield line + ("." if usage.dropped else ", none dropped.")
     total = totals.sum()
     shares = [
-        f"{spell(label)}: {weight:,.10g} ({weight / total:.1%})"
+        f"{problem.outcome} = {spell(label)} in {weight:,.10g} ({weight / total:.1%})"
         for label, weight in zip(problem.classes, totals, strict=True)
     ]
     if problem.trials is None:

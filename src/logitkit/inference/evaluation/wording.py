@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from logitkit.formula.levels import spell
+from logitkit.inference.formats import cell
 from logitkit.inference.plain import aligned
 
 if TYPE_CHECKING:
@@ -55,7 +56,11 @@ def measures(e: "Evaluation") -> list[Measure]:
             ("Calibration slope", slope, "1 is ideal; below it, probabilities are too extreme."),
             ("Hosmer-Lemeshow p", e.hosmer_lemeshow.p_value, "A small value points to poor calibration."),
         ]
-    return [Measure(name, f"{value:z.4f}", meaning) for name, value, meaning in rows if not math.isnan(value)]
+    return [
+        Measure(name, cell("p_value", value) if name.endswith(" p") else f"{value:z.4f}", meaning)
+        for name, value, meaning in rows
+        if not math.isnan(value)
+    ]
 
 
 def confusion_cells(e: "Evaluation") -> list[list[str]]:
