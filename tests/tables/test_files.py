@@ -136,6 +136,12 @@ def test_a_loose_accent_in_a_name_is_joined(read):
     assert read("y,gro\u0308sse\n1,2\n").names == ["y", "grösse"]
 
 
+def test_full_width_letters_join_the_usual_level(read):
+    with pytest.warns(ColumnWarning, match="was read as 'own'"):
+        home = read("y,g\n1,own\n0,\uff4f\uff57\uff4e\n1,rent\n0,own\n").column("g")
+    assert values(home) == ["own", "own", "rent", "own"]
+
+
 def test_spellings_of_one_word_are_one_level(read):
     with pytest.warns(ColumnWarning, match="'yes' was read as 'Yes'"):
         outcome = read("y,x\nYes,1\nyes ,2\nno,3\nYes,4\n").column("y")

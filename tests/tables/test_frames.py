@@ -107,7 +107,7 @@ def test_one_library_does_not_load_another(data, absent):
 
 
 @pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
-@pytest.mark.parametrize(("rows", "levels"), [(300, 127), (600, 0), (600, 126), (600, 128), (21_000, 127)])
+@pytest.mark.parametrize(("rows", "levels"), [(300, 127), (900, 0), (900, 126), (900, 128), (21_000, 127)])
 def test_text_is_coded_alike_at_every_size(make, rows, levels):
     texts = ["b", *np.random.default_rng(0).choice([None, *map(str, range(levels - 1))], rows)]
     factor, other = as_table(make({"g": texts, "h": ["a"] * len(texts)})).columns("gh")

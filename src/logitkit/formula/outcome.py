@@ -20,7 +20,7 @@ def tidy_labels(labels: Factor) -> Factor:
     if not all(isinstance(level, str) for level in levels):
         return labels
     names = [level.strip() for level in levels]
-    usual = {word: group[0] for word, group in spellings(labels, names).items()}
+    usual = {word: group[0] for word, group in spellings(labels, names, str.casefold).items()}
     words = [word for word in usual if word]
     if list(levels) == sorted(levels):  # not a categorical type's own order
         # By code point "Yes" sorts before "no", which would make "no" the event.

@@ -1,13 +1,13 @@
 """Categories as integer codes, and quick ways to find the codes."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
-FEW_ROWS = 400  # Python codes this many texts in the time that a library takes to set about it
+FEW_ROWS = 700  # Python codes this many texts in the time that a library takes to set about it
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -56,11 +56,11 @@ def factor_of_texts(texts: list[str | None]) -> Factor:
     return Factor(np.fromiter(map(code_of.__getitem__, texts), _code_type(len(levels))), tuple(levels))
 
 
-def spellings(factor: Factor, names: Sequence[str]) -> dict[str, list[str]]:
-    """The names of a factor's levels, grouped where they differ only in case, the commonest first."""
+def spellings(factor: Factor, names: Sequence[str], key: Callable[[str], str]) -> dict[str, list[str]]:
+    """The names of a factor's levels, grouped by their key, the commonest first."""
     groups: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        groups.setdefault(name.casefold(), []).append(name)
+        groups.setdefault(key(name), []).append(name)
     if mixed := [group for group in groups.values() if len(group) > 1]:
         rows: Counter[str] = Counter()
         for name, count in zip(names, np.bincount(factor.codes[factor.codes >= 0]), strict=False):

@@ -16,6 +16,7 @@ MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null",
 # Among words these may be real answers, but among numbers they cannot be.
 NO_NUMBER = [*MISSING, "na", "n.a.", "NAN", "None", "none", "Null", ".", "?", "-", "--", "\u2013", "\u2014"]
 
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # from the full width of East Asian keyboards
 _SPACERS = " '\u00a0\u202f\u2019"
 _MONEY = r"\s?[$€£¥]\s?"
 _DATE = (
@@ -182,18 +183,22 @@ def _categories(cells: _Cells, habit: Habit | None) -> Factor:
     if not habit or not (usual := usual_spellings(factor, levels, levels, habit.spellings)):
         return factor
     odd = next(iter(usual))
-    message = f"{cells.subject} has levels that differ only in case: {odd!r} was read as {usual[odd]!r}."
-    warnings.warn(ColumnWarning(message), stacklevel=2)
+    message = f"has levels that differ only in case or width: {odd!r} was read as {usual[odd]!r}."
+    warnings.warn(ColumnWarning(f"{cells.subject} {message}"), stacklevel=2)
     names = [usual.get(level, level) for level in levels]
     # Which spelling happens to be commonest must not decide which level comes first.
-    return factor.renamed(names, sorted(dict.fromkeys(names), key=str.casefold))
+    return factor.renamed(names, sorted(dict.fromkeys(names), key=_word))
+
+
+def _word(name: str) -> str:
+    return (name if name.isascii() else name.translate(_NARROW)).casefold()
 
 
 def usual_spellings(
     raw: Factor, names: list[str], levels: list[str], earlier: dict[str, str]
 ) -> dict[str, str]:
     """Map "Yes" to a commoner "yes", or to the one in `earlier`. Codes such as AA, Aa and aa stay apart."""
-    groups = spellings(raw, names)
+    groups = spellings(raw, names, _word)
     usual: dict[str, str] = {}
     initials = {*groups, *earlier} in ({"y", "n"}, {"t", "f"}, {"m", "f"})
     for word, group in groups.items():
