@@ -83,6 +83,19 @@ def test_optimality_conditions(kind, seed, shape, classes, ratio, extras):
     assert violation(X, y, weights, solution.coef, penalty, intercept) < 1e-6
 
 
+@pytest.mark.parametrize("tolerance", [1e-8, 1e-14])
+def test_many_tiny_problems_meet_the_optimality_conditions(tolerance):
+    """With few columns, descent soon has nothing left but rounding to follow."""
+    rng = np.random.default_rng(0)
+    for seed in range(600):
+        X, y = oracle.simulate(90, rng.integers(1, 7), seed=seed, strength=2)
+        bounds = {"lower": np.zeros(X.shape[1])} if seed % 3 == 0 else {}
+        penalty = Penalty(10 ** rng.uniform(-1, 1), rng.choice([1.0, 0.3]), **bounds)
+        source, names = Memory(Rows(from_array(X), y)), ["x"] * X.shape[1]
+        solution = solve(source, 2, names, penalty=penalty, tolerance=tolerance)
+        assert violation(X, y, np.ones(90), solution.coef, penalty) < tolerance
+
+
 @pytest.mark.parametrize(("shape", "classes"), [((150, 2000), 2), ((3000, 40), 2), ((300, 300), 3)])
 def test_a_path_starts_empty_and_is_optimal_throughout(shape, classes):
     X, y = oracle.simulate(*shape, classes, strength=3)

@@ -94,7 +94,7 @@ def test_a_large_estimator_fit_names_a_separating_flag():
 
 
 def test_wide_sparse_data_is_completely_separated():
-    X = sp.random_array((200, 20_000), density=0.01, rng=0, format="csr")
+    X = sp.random_array((200, 20_000), density=0.01, random_state=0, format="csr")
     with pytest.warns(lk.LogitkitWarning) as caught:
         model = lk.LogisticRegression(C=np.inf).fit(X, np.arange(200) % 2)
     assert {warning.category for warning in caught} == {lk.SeparationWarning, lk.CollinearityWarning}

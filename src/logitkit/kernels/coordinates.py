@@ -13,11 +13,12 @@ from logitkit.kernels.descent import best_coordinate
 from logitkit.kernels.jit import helper, kernel
 from logitkit.kernels.losses import binomial
 
-BY_ROW, BY_COEFFICIENT = 6, 5  # rows of scratch
+BY_ROW, BY_COEFFICIENT = 7, 5  # rows of scratch
 _L1, _RIDGE, _LOWER, _UPPER = range(4)  # rows of `limits`
-_Z, _RESIDUAL, _CURVATURE, _MOVED, _EARLIER, _TRIAL = range(BY_ROW)
+OFFSET, RESIDUAL, _Z, _CURVATURE, _MOVED, _EARLIER, _WAY = range(BY_ROW)
 _X, _SLOPE, _MEAN, _SPREAD, _BEFORE = range(BY_COEFFICIENT)
 _SWEEPS = 200  # for one step, after which its model is out of date
+_FARTHEST = 100.0  # times a sweep's move; a longer coast would follow rounding errors
 _ACCURACY = 0.02  # the share of a step's gain that descent may leave
 
 
@@ -40,9 +41,26 @@ def _add_column(
         out[_row(rows, start, k)] += times * data[k]
 
 
-@helper
-def _penalty(limits: np.ndarray, j: int, x: float) -> float:
-    return limits[_L1, j] * abs(x) + 0.5 * limits[_RIDGE, j] * x * x
+@kernel
+def _evaluate(
+    edges: np.ndarray,
+    rows: Any,
+    data: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    limits: np.ndarray,
+    x: np.ndarray,
+    R: np.ndarray,
+) -> tuple[float, float]:
+    """The loss and the penalty at `x`, worked out afresh, so that no error of descent's can hide."""
+    z, penalty = R[_Z], 0.0
+    for i in range(len(z)):
+        z[i] = R[OFFSET, i] + x[-1]
+    for j in range(len(edges) - 1):
+        if x[j] != 0:
+            penalty += limits[_L1, j] * abs(x[j]) + 0.5 * limits[_RIDGE, j] * x[j] * x[j]
+            _add_column(edges, rows, data, j, x[j], z)
+    return binomial(z, y, weights, R[RESIDUAL], R[_CURVATURE]), penalty
 
 
 @kernel
@@ -65,7 +83,7 @@ def _choose(
         start, end = _span(edges, j)
         x, l1, slope = coef[j], limits[_L1, j], limits[_RIDGE, j] * coef[j]
         for k in range(start, end):
-            slope += data[k] * R[_RESIDUAL, _row(rows, start, k)]
+            slope += data[k] * R[RESIDUAL, _row(rows, start, k)]
         up = -slope - (l1 if x >= 0 else -l1) if x < limits[_UPPER, j] else 0.0
         down = slope - (l1 if x <= 0 else -l1) if x > limits[_LOWER, j] else 0.0
         if x == 0 and up <= 0 and down <= 0:
@@ -129,10 +147,10 @@ def _coast(
     active: np.ndarray,
 ) -> float:
     """Go on along the line through the ends of the last two sweeps, which follows a narrow valley."""
-    way, slope, bend = R[_TRIAL], 0.0, 0.0
+    way, slope, bend = R[_WAY], 0.0, 0.0
     for i in range(len(way)):
         way[i], R[_EARLIER, i] = R[_MOVED, i] - R[_EARLIER, i], R[_MOVED, i]
-    shift, room = 0.0, np.inf
+    shift, room = 0.0, _FARTHEST
     for j in active:
         x, change = C[_X, j], C[_X, j] - C[_BEFORE, j]
         if change and (x == 0 or x == limits[_LOWER, j] or x == limits[_UPPER, j]):  # it stays there
@@ -192,24 +210,17 @@ def fit(
 ) -> tuple[float, int, bool]:
     """Improve `coef` in place, for up to `sweeps`. Gives the loss, the steps, and whether the goal was met.
 
-    `limits` has the rows l1, ridge, lower and upper. `R` is scratch by row, with any offset in its first
-    row; `C` and `active` are scratch by coefficient. The `goal` is a relative and an absolute gap, and a
+    `limits` has the rows l1, ridge, lower and upper. `R` is scratch by row, with its row OFFSET filled
+    in; `C` and `active` are scratch by coefficient. The `goal` is a relative and an absolute gap, and a
     share of the objective for the breach's square times the penalty: the breach needs no curvature, so
     neither a wild row nor a slow descent can make it look small.
     """
     relative, absolute, doubt = goal
-    z, penalty, state, gain = R[_Z], 0.0, 1, np.inf
-    for i in range(len(z)):
-        z[i] += coef[-1]
-    for j in range(len(edges) - 1):
-        if coef[j]:
-            penalty += _penalty(limits, j, coef[j])
-            _add_column(edges, rows, data, j, coef[j], z)
-    loss = binomial(z, y, weights, R[_RESIDUAL], R[_CURVATURE])
+    (loss, penalty), state, gain = _evaluate(edges, rows, data, y, weights, limits, coef, R), 1, np.inf
     for steps in range(300):
         value, pull, total = loss + penalty, 0.0, 0.0
-        for i in range(len(z)):
-            pull, total = pull + R[_RESIDUAL, i] * intercept, total + R[_CURVATURE, i] * intercept
+        for i in range(len(y)):
+            pull, total = pull + R[RESIDUAL, i] * intercept, total + R[_CURVATURE, i] * intercept
             R[_MOVED, i] = R[_EARLIER, i] = 0.0
         C[_SLOPE, -1], C[_SPREAD, -1] = pull, total
         count, worst = _choose(edges, rows, data, limits, coef, R, C, active)
@@ -234,20 +245,14 @@ def fit(
         if total > 0:
             C[_X, -1], gain = C[_X, -1] - pull / total, gain + 0.5 * pull * pull / total
 
-        length = 1.0
-        while True:
-            for i in range(len(z)):
-                R[_TRIAL, i] = z[i] + length * (R[_MOVED, i] + (C[_X, -1] - coef[-1]))
-            loss, penalty = binomial(R[_TRIAL], y, weights, R[_RESIDUAL], R[_CURVATURE]), 0.0
-            for j in chosen:
-                penalty += _penalty(limits, j, coef[j] + length * (C[_X, j] - coef[j]))
+        for halvings in range(41):
+            loss, penalty = _evaluate(edges, rows, data, y, weights, limits, C[_X], R)
             if loss + penalty <= value * (1 + 1e-13):
                 break
-            if length < 1e-12:
+            if halvings == 40:
                 return loss, steps, False
-            length /= 2
-        for i in range(len(z)):
-            z[i] = R[_TRIAL, i]
+            for j in range(len(coef)):
+                C[_X, j] = 0.5 * (C[_X, j] + coef[j])
         for j in range(len(coef)):
-            coef[j] = C[_X, j] if length == 1 else coef[j] + length * (C[_X, j] - coef[j])
+            coef[j] = C[_X, j]
     return loss, steps, False

@@ -32,13 +32,13 @@ def solve(working: WorkingSet, strengths: Sequence[float], goal: Goal) -> Solved
     entries, y = rows.X.by_column(order[:-1] - 1), coded(rows.y, 2)
     coef, intercept = working.coef[order, 0], bool(working.moving[0, 0])
     by_row = np.empty((coordinates.BY_ROW, len(rows)))
+    by_row[coordinates.OFFSET] = 0.0 if rows.offset is None else rows.offset
     scratch = by_row, np.empty((coordinates.BY_COEFFICIENT, len(order))), np.empty(len(order), np.intp)
     aim = goal.relative, goal.absolute, _DOUBT if goal.relative < 1e-6 else np.inf
     fits, residuals = [], []
     for strength in strengths:
         limits = working.limits.take(order, 1)
         limits[:2] *= strength
-        by_row[0] = 0.0 if rows.offset is None else rows.offset
         loss, steps, met = coordinates.fit(
             *entries, y, rows.weights, limits, intercept, aim, 5000, coef, *scratch
         )
@@ -47,5 +47,5 @@ def solve(working: WorkingSet, strengths: Sequence[float], goal: Goal) -> Solved
         if not met:
             break
         fits.append(Fitted(full, loss, steps, Status.CONVERGED))
-        residuals.append(by_row[1].copy())
+        residuals.append(by_row[coordinates.RESIDUAL].copy())
     return fits, lambda: Memory(rows.changed(weights=np.column_stack(residuals))).sum(transposed)[0]
