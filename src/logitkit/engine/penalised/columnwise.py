@@ -11,6 +11,7 @@ from logitkit.kernels import coordinates
 from logitkit.solvers import Goal, Status
 from logitkit.sources import Memory
 
+_TINY, _IN_CACHE = 30_000, 600_000  # nanoseconds of a pass
 _DOUBT = 1e-8  # flat directions make the true gap up to ten times this
 
 
@@ -21,7 +22,11 @@ def suits(objective: Likelihood, limits: np.ndarray) -> bool:
 
 def pays(working: WorkingSet) -> bool:
     """Not where rows are so many that a Gram matrix, or a second thread, would save time."""
-    return True
+    source, columns = working.objective.source, working.places[1:] - 1
+    if source.rows * source.layout.pass_cost < _TINY:
+        return True
+    glimpse = source.layout.rows(0, min(source.rows, 32)).columns(columns)
+    return source.rows * glimpse.pass_cost < (_IN_CACHE if source.rows < 16 * len(columns) else _TINY)
 
 
 def solve(working: WorkingSet, strengths: Sequence[float], goal: Goal) -> Solved:
