@@ -84,6 +84,8 @@ SHAPES = {
     "many-classes": lambda: oracle.simulate(3000, 10, classes=40, strength=3),
     "wide-dense": lambda: oracle.simulate(60, 3000),
     "wide-dense-classes": lambda: oracle.simulate(60, 3000, classes=3),
+    "sketch": lambda: oracle.simulate(900, 1200, strength=3),
+    "sketch-classes": lambda: oracle.simulate(700, 1200, classes=12, strength=3),
     "dual": lambda: words(1000, 20_000, 2),
     "sparse": lambda: words(12_000, 9000, 2),
     "sparse-classes": lambda: words(1500, 3000, 12),

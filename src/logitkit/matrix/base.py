@@ -30,7 +30,7 @@ class Matrix(ABC):
     shape: tuple[int, int]
     center: np.ndarray
     takes_views = False  # whether `take` copies nothing
-    rough_is_quicker = False  # for `add_half_gram`
+    suits_blas = False  # whether the columns are full and many, so that single precision also saves time
     narrowing_pays = 0.25  # the share of the columns under which `columns` is worth its time and memory
     strip: np.ndarray | None = None  # [1, X - center] column by column, where a copy of that is kept
     row_bytes: float

@@ -82,7 +82,7 @@ class Columnar(Matrix):
         self.in_order = bool((self.full_at == np.arange(full)).all())
         self.row_bytes = 8 * full + 4 * coded
         self.block_rows = max(block_rows(self.row_bytes), 1024)  # shorter runs are read at half speed
-        self.rough_is_quicker = full >= 64 and not coded
+        self.suits_blas = full >= 64 and not coded
         self.pass_cost = 4 + 0.4 * full + 1.0 * coded
         self.gram_cost = 4 + 1.2 * full + 0.022 * full**2 + coded * (2 + 0.3 * full + 0.8 * coded)
 

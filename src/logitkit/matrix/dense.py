@@ -25,7 +25,7 @@ class Dense(Matrix):
         self.center = np.zeros(columns)
         self.row_bytes = columns * max(values.itemsize, 4)
         self.block_rows = block_rows(self.row_bytes)
-        self.rough_is_quicker = columns >= 64
+        self.suits_blas = columns >= 64
         self.pass_cost = 4 + 0.4 * columns
         self.gram_cost = 4 + 0.8 * columns + 0.022 * columns**2
 

@@ -19,16 +19,11 @@ class Found(NamedTuple):
 
 
 def line_search(
-    evaluate: Callable[[np.ndarray], Point],
-    start: Point,
-    step: np.ndarray,
-    length: float = 1.0,
-    ceiling: float = -math.inf,
+    evaluate: Callable[[np.ndarray], Point], start: Point, step: np.ndarray, length: float = 1.0
 ) -> Found | None:
     """A point that meets the strong Wolfe conditions, trying `length` first. None if none is lower.
 
     It leans on slopes, which keep their digits near the optimum where values have lost theirs.
-    A step that overshoots is accepted too, if it stays under `ceiling`.
     """
     slope = float(start.gradient.dot(step))
     if not slope < 0:
@@ -38,7 +33,7 @@ def line_search(
         point = evaluate(start.theta + length * step)
         new_slope = float(point.gradient.dot(step))
         lower = point.value <= start.value + _ROUNDING * abs(start.value)
-        if (lower and abs(new_slope) <= -0.9 * slope) or (new_slope > 0 and point.value < ceiling):
+        if lower and abs(new_slope) <= -0.9 * slope:
             return Found(point, length, new_slope / slope, trials)
         if lower and new_slope < 0:
             low, best = (length, point.value, new_slope), Found(point, length, new_slope / slope, trials)

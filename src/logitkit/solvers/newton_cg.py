@@ -1,6 +1,6 @@
 """Newton's method without the Hessian: each step is found by conjugate gradients, from products with it.
 
-For problems too wide to factorise. Products need only the rows that carry curvature.
+For problems too wide to factorise.
 """
 
 import math
@@ -23,20 +23,13 @@ class Curvature(NamedTuple):
 
 
 def newton_cg(
-    objective: Objective,
-    point: Point,
-    goal: Goal,
-    curve: Callable[[np.ndarray, bool], Curvature],
-    careful: bool = False,
+    objective: Objective, point: Point, goal: Goal, curve: Callable[[np.ndarray], Curvature]
 ) -> Result:
-    """Minimise from `point`. `goal.max_steps` counts products with the Hessian.
-
-    `curve` may leave flat rows out unless told to be `careful`, as it is once a step has run into one.
-    """
+    """Minimise from `point`. `goal.max_steps` counts products with the Hessian."""
     earlier, budget, gap = None, goal.max_steps, point.value
     steps, rough, was_near = 0, False, False
     while True:
-        curvature = curve(point.theta, careful)
+        curvature = curve(point.theta)
         accuracy = min(0.3, max((gap / point.value) ** 0.25, 0.1)) if point.value else 0.3
         step, products = conjugate_gradients(curvature, -point.gradient, accuracy, goal.gap(point), budget)
         budget -= products + 1
@@ -52,8 +45,7 @@ def newton_cg(
                 found.point, np.zeros_like(step), Status.CONVERGED if near else Status.STOPPED, steps + 1
             )
         # Where steps have overshot, small and large gaps alternate, so one small gap is not believed.
-        rough, was_near = rough or found.trials > 2, near
-        careful |= found.trials > 3 or (near and found.trials > 1)
+        rough, was_near = rough or found.trials > 2, gap <= 100 * goal.gap(point)
         point, earlier, steps = found.point, curvature.diagonal, steps + 1
 
 

@@ -6,7 +6,6 @@ and the remembered steps correct what it gets wrong.
 
 import math
 from collections import deque
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -24,7 +23,7 @@ class Metric(NamedTuple):
 
     solve: Operator
     diagonal: np.ndarray  # to hold against the true one
-    faded: Callable[[float], Operator] | None = None  # `solve`, were rows to keep this share of curvature
+    rescaled: bool = False  # whether it is so rough that each step should set its scale afresh
 
 
 class Preconditioner(Protocol):
@@ -47,26 +46,24 @@ Pair = tuple[np.ndarray, np.ndarray, float]  # a step, the gradient's change, an
 def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner: Preconditioner) -> Result:
     """Minimise from `point`, which holds its Hessian's diagonal if the preconditioner needs it."""
     history: deque[Pair] = deque(maxlen=20 if len(point.theta) < 20_000 else 5)
-    gaps: list[float] = []  # since the metric was built
-    values: deque[float] = deque(maxlen=4)
-    highest = 1.2 * point.value
+    gaps: list[float] = []
     rebuild, patience, earlier = True, 0.3, None
     for steps in range(goal.max_steps + 1):
         if rebuild:
-            metric, gaps, patience = preconditioner.build(point), [], 1.6 * patience
-            built, boost = point.value, 1.0
+            metric, age, boost, patience = preconditioner.build(point), 0, 1.0, 1.6 * patience
             if not preconditioner.keeps_history:
                 history.clear()
             point.diagonal = metric.diagonal if point.diagonal is None else point.diagonal
-        # Curvature falls with the loss. Where the metric cannot follow that, the last step says by how much.
-        solve = metric.faded(point.value / (built or 1.0)) if metric.faded else metric.solve
-        if history and len(gaps) % 3 == 1 and not metric.faded:
+        if history and (metric.rescaled or age % 3 == 1):  # curvature falls with the loss
             _, change, product = history[-1]
-            boost = max(1.0, product / (change @ solve(change)))
-        step = _direction(point.gradient, history, solve, boost)
+            boost = max(0.0 if metric.rescaled else 1.0, product / (change @ metric.solve(change)))
+        step = _direction(point.gradient, history, metric.solve, boost)
         gap, target = -0.5 * float(point.gradient @ step), goal.gap(point)
         if goal.trusting and gap <= target / 3:
             return Result(point, step, Status.CONVERGED, steps)
+        gaps.append(gap)
+        if metric.rescaled:  # its gap is only the next step's gain, the first term of a geometric series
+            target *= 1 - (_rate(gaps[-9:]) or 0.0)
         bound = gap
         if point.diagonal is not None and gap <= max(target, goal.drift):
             # A row's sharp turn can fill the history with curvature that is long gone, so ask the metric too.
@@ -80,9 +77,10 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
                 return Result(point, step, Status.DRIFTING, steps)
         if goal.drift and point.value <= goal.drift:
             return Result(point, step, Status.DRIFTING, steps)
-        gaps.append(min([gap, *gaps[-1:]]) if metric.faded else gap)  # overshoots are no setback
-        rate = _recent_rate(gaps)
-        rebuild = len(gaps) >= patience * preconditioner.cost and _worth_rebuilding(
+
+        age += 1
+        rate = _rate(gaps[-min(age, 4) :])
+        rebuild = age >= patience * preconditioner.cost and _worth_rebuilding(
             gap, target, rate, preconditioner
         )
         rebuild |= bound > max(300 * gap, 30 * target)
@@ -91,19 +89,17 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
         # The diagonal costs extra, so it is asked for only to build on, and to confirm the end: on the last
         # two steps, unless the last one known is recent enough to compare with.
         ahead = 1 if point.value > 0.99 * earlier_value else 2
-        wanted = rebuild or (not goal.trusting and gap * min(rate or 0.01, 0.5) ** ahead <= 1.5 * target)
-        # A diagonal misses a few stiff directions. Overshooting along one teaches more than backing up would.
-        values.append(point.value)
-        ceiling = min(max(values) + gaps[0] * (len(values) < 3), highest) if metric.faded else -math.inf
-        if not (found := line_search(partial(objective.at, diagonal=wanted), point, step, 1.0, ceiling)):
+        ending = not goal.trusting and gap * min(rate or 0.01, 0.5) ** ahead <= 1.5 * target
+        wanted = ending or (rebuild and not metric.rescaled)
+        if not (found := line_search(partial(objective.at, diagonal=wanted), point, step)):
             break
         if found.trials > _MISLED:
             return Result(found.point, step, Status.STOPPED, steps)
-        following = found.point
-        moved, change = following.theta - point.theta, following.gradient - point.gradient
+        rebuild |= metric.rescaled and not steps and found.length < 0.5  # it has missed steep directions
+        moved, change = found.point.theta - point.theta, found.point.gradient - point.gradient
         if (product := float(moved @ change)) > 0:
             history.append((moved, change, product))
-        point = following
+        point = found.point
     return Result(point, step, Status.STOPPED, steps)
 
 
@@ -120,11 +116,11 @@ def _direction(gradient: np.ndarray, history: deque[Pair], solve: Operator, boos
     return step
 
 
-def _recent_rate(gaps: list[float]) -> float | None:
-    span = min(len(gaps) - 1, 3)
-    if not span or not min(gaps[-1], gaps[-1 - span]) > 0:
+def _rate(gaps: list[float]) -> float | None:
+    """The share of the gap that each of these steps has left."""
+    if len(gaps) < 2 or not min(gaps[0], gaps[-1]) > 0:
         return None
-    return min((gaps[-1] / gaps[-1 - span]) ** (1 / span), 0.95)
+    return min((gaps[-1] / gaps[0]) ** (1 / (len(gaps) - 1)), 0.95)
 
 
 def _worth_rebuilding(gap: float, target: float, rate: float | None, preconditioner: Preconditioner) -> bool:

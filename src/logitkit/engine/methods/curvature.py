@@ -32,15 +32,17 @@ def class_curvatures(family: Family, coef: np.ndarray, part: Rows) -> Iterator[t
 
 def _half_grams(family: Family, coef: np.ndarray, share: float, rough: bool, part: Rows) -> tuple[np.ndarray]:
     halves = np.zeros((family.grams, len(coef), len(coef)))
-    for block in gram_blocks(part) if share > _NEARLY_ALL else _curved_blocks(family, coef, share, part):
+    chosen = curved_blocks(family, coef, share, part, gram_rows(part))
+    for block in gram_blocks(part) if share > _NEARLY_ALL else chosen:
         family.add_grams(block.X, family.terms(block.predictor(coef), block), halves, rough)
     return (halves,)
 
 
-def _curved_blocks(family: Family, coef: np.ndarray, share: float, part: Rows) -> Iterator[Rows]:
+def curved_blocks(family: Family, coef: np.ndarray, share: float, part: Rows, length: int) -> Iterator[Rows]:
+    """Up to `share` of the rows, reweighted to stand for the curvature of all, `length` at a time."""
     for stretch in _stretches(part, 1):
         curvature = np.concatenate([terms.curvature for terms in _terms(family, coef, stretch)])
-        for rows, factors in by_curvature(curvature, share, gram_rows(part)):
+        for rows, factors in by_curvature(curvature, share, length):
             yield stretch.reweighted(rows, factors)
 
 

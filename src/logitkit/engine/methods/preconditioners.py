@@ -26,7 +26,7 @@ class _Sampled(ABC):
     def __init__(self, objective: Likelihood, costs: Costs, rows: float) -> None:
         self.objective, self.costs, self.rows = objective, costs, rows
         self.damping = np.zeros(costs.size)  # keeps steps out of regions with no curvature
-        self.rough = objective.source.layout.rough_is_quicker
+        self.rough = objective.source.layout.suits_blas
 
     def build(self, point: Point) -> Metric:
         while True:

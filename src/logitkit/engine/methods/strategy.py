@@ -1,6 +1,7 @@
 """Choose solvers from the problem's shape, and fall back on surer ones when a quick one fails.
 
-From quickest to surest: L-BFGS on the diagonal, Newton-CG, L-BFGS on a sample's Hessian, Newton's method.
+From quickest to surest: L-BFGS on the diagonal or a sketch, Newton-CG, L-BFGS on a sample's Hessian, and
+Newton's method.
 """
 
 import math
@@ -14,14 +15,17 @@ from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.costs import Costs
 from logitkit.engine.methods.dual import dual_start
 from logitkit.engine.methods.preconditioners import ClassBlocks, SampledHessian
+from logitkit.engine.methods.sketch import Sketch
 from logitkit.engine.methods.starts import Start, opening
 from logitkit.engine.methods.wide import CenteredDiagonal, hessian_products
 from logitkit.solvers import Goal, Point, Result, Status, newton, newton_cg, quasi_newton
 
 _MAX_PASSES = 20_000
+_PATIENCE = 3000  # passes without a factorisation, past which something is amiss
 _DEAR = 40  # passes, for a factorisation that is tried only after methods without one
 _AFFORDABLE = 300  # passes, for a Hessian that settles a doubt
-WIDE_SLACK = 35  # on the tolerance: without a factorisation each digit takes many passes
+FINE = 1e-19  # a gap that leaves log-odds right to about nine digits
+WIDE_SLACK = 25  # on the tolerance: without a factorisation each digit takes many passes
 
 
 def newtons_goal(data: Data, goal: Goal) -> Goal:
@@ -40,7 +44,7 @@ def exact_goal(data: Data, objective: Likelihood) -> Goal:
 def minimise(
     data: Data, objective: Likelihood, start: Start, tolerance: float, exact: bool = False
 ) -> Result:
-    """With `exact`, the last steps are Newton's, as far as rounding allows, unless Hessians are dear."""
+    """With `exact`, Newton's method goes on to rounding error, and rough Hessians to `FINE`."""
     costs, goal = Costs(objective), Goal(tolerance)
     exact = (exact and costs.whole_hessian < _DEAR) or costs.passes_are_dear
     last = exact_goal(data, objective) if exact else goal
@@ -51,15 +55,14 @@ def minimise(
     if costs.passes_are_dear:
         return newton(objective, objective.first(start.theta, hessian=True), last)
 
-    result = approach(data, objective, start, goal)
+    result = approach(data, objective, start, Goal(min(FINE, tolerance)) if exact else goal)
     stopped = result.status is Status.STOPPED
     piecemeal = costs.classes > 1 or costs.hessian(costs.hessian_rows) > _DEAR
     doubtful = piecemeal and (stopped or has_wild_row(data.scale, objective, result.point))
     if doubtful and costs.whole_hessian > _AFFORDABLE:
         afresh, tight = objective.first(objective.theta(objective.held)), Goal(1e-13, max_steps=_MAX_PASSES)
-        curve = partial(hessian_products, objective)
-        return newton_cg(objective, afresh, tight, curve, careful=True).after(result.steps)
-    if costs.hessian_fits and (stopped or doubtful or exact):
+        return newton_cg(objective, afresh, tight, partial(hessian_products, objective)).after(result.steps)
+    if costs.hessian_fits and (stopped or doubtful):
         return newton(objective, objective.first(result.theta, hessian=True), last).after(result.steps)
     return result
 
@@ -114,18 +117,12 @@ def _with_rough_hessians(
 
 
 def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal, passes: float) -> Result:
-    """L-BFGS is the quicker from afar and while the problem is easy, and Newton-CG after that."""
-    steps = 0
-    if not objective.family.outputs:
-        goal, afar = goal._replace(relative=WIDE_SLACK * goal.relative), not objective.coef(theta)[1:].any()
-        near = dual_start(objective, theta, goal.relative)
-        if afar or near is not None:
-            point, brief = objective.first(theta if near is None else near), goal._replace(max_steps=25)
-            result = quasi_newton(objective, point, brief, CenteredDiagonal(objective))
-            if result.status is not Status.STOPPED:
-                return result
-            theta, steps = result.theta, result.steps
-    goal = goal._replace(max_steps=int(min(passes, 1500)))  # past which something is amiss
-    return newton_cg(objective, objective.first(theta), goal, partial(hessian_products, objective)).after(
-        steps
-    )
+    """L-BFGS, and if that is misled, Newton-CG."""
+    goal = goal._replace(relative=WIDE_SLACK * goal.relative, max_steps=int(min(passes, _PATIENCE)))
+    metric = Sketch(objective) if objective.source.layout.suits_blas else CenteredDiagonal(objective)
+    near = dual_start(objective, theta, goal.relative)
+    result = quasi_newton(objective, objective.first(theta if near is None else near), goal, metric)
+    if result.status is Status.STOPPED and result.steps < goal.max_steps:
+        curve = partial(hessian_products, objective)
+        return newton_cg(objective, result.point, goal, curve).after(result.steps)
+    return result

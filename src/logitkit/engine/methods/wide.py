@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from scipy.linalg.blas import dger
 
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.methods.sampling import by_curvature
 from logitkit.engine.moments import column_moments, moments
 from logitkit.families import Family, Terms
 from logitkit.matrix import Matrix
@@ -15,19 +15,18 @@ from logitkit.solvers.objective import Operator
 from logitkit.sources import Rows
 
 Bent = list[tuple[Matrix, Terms]]  # a part's blocks, each with its curvature
-_KEEP_FROM = 1 / 20  # of the mean curvature; flatter rows are sampled
 
 
 class CenteredDiagonal:
     """A preconditioner: the diagonal once the columns are centred, which frees them from the intercept."""
 
-    cost, rate, keeps_history = 6.0, 0.7, True
+    cost, rate, keeps_history = 4.0, 0.4, True
 
     def __init__(self, objective: Likelihood) -> None:
         self.objective = objective
 
     def build(self, point: Point) -> Metric:
-        return _centered_diagonal(self.objective, *curvature_moments(self.objective, point.theta))
+        return Centred(self.objective, *curvature_moments(self.objective, point.theta)).metric()
 
 
 def curvature_moments(objective: Likelihood, theta: np.ndarray) -> Sequence[np.ndarray]:
@@ -35,11 +34,10 @@ def curvature_moments(objective: Likelihood, theta: np.ndarray) -> Sequence[np.n
     return column_moments(objective.source, partial(_curvature, objective.family, objective.coef(theta)))
 
 
-def hessian_products(objective: Likelihood, theta: np.ndarray, every_row: bool) -> Curvature:
-    """Flat rows are sampled, unless `every_row`: a wild one matters however flat it is."""
+def hessian_products(objective: Likelihood, theta: np.ndarray) -> Curvature:
     family = objective.family
-    bent = objective.source.derive(partial(_bend, family, objective.coef(theta), every_row))
-    metric = _centered_diagonal(objective, *bent.sum(partial(_moments, len(objective.held))))
+    bent = objective.source.derive(partial(_bend, family, objective.coef(theta)))
+    metric = Centred(objective, *bent.sum(partial(_moments, len(objective.held)))).metric()
 
     def times(vector: np.ndarray) -> np.ndarray:
         change = objective.spread(vector)
@@ -49,41 +47,38 @@ def hessian_products(objective: Likelihood, theta: np.ndarray, every_row: bool) 
     return Curvature(times, metric.solve, metric.diagonal)
 
 
-def _centered_diagonal(objective: Likelihood, sums: np.ndarray, squares: np.ndarray) -> Metric:
-    size, classes = len(sums), objective.held.size // len(sums)
-    means = sums / sums[0] if objective.is_free[0].any() and sums[0] > 0 else np.zeros(size)
-    means[0] = 0.0
-    spread, ridge = np.maximum(squares - means * sums, 1e-12 * squares) / classes, objective.ridge[::classes]
-    spread += (spread == 0) & (ridge == 0)
+class Centred:
+    """The Hessian's diagonal, averaged over the classes, for columns less their curvature-weighted means."""
 
-    def faded(share: float) -> Operator:
-        inverse = 1 / (share * spread + ridge)
-        scaled_means = means * inverse
+    def __init__(self, objective: Likelihood, sums: np.ndarray, squares: np.ndarray) -> None:
+        self.objective, self.diagonal = objective, objective.diagonal(squares)
+        size, classes = len(sums), objective.held.size // len(sums)
+        self.means = sums / sums[0] if objective.is_free[0].any() and sums[0] > 0 else np.zeros(size)
+        self.means[0] = 0.0
+        self.ridge = objective.ridge[::classes]
+        self.spread = np.maximum(squares - self.means * sums, 1e-12 * squares) / classes
+        self.spread += (self.spread == 0) & (self.ridge == 0)
+
+    def metric(self) -> Metric:
+        return Metric(self.solver(1.0), self.diagonal, rescaled=True)
+
+    def solver(self, share: float | np.ndarray) -> Operator:
+        """Were the rows to keep this share of their curvature."""
+        inverse = 1 / (share * self.spread + self.ridge)
+        scaled_means = self.means * inverse
 
         def solve(gradient: np.ndarray) -> np.ndarray:
-            pull = objective.spread(gradient)
-            step = (pull.T * inverse).T
-            step -= np.multiply.outer(scaled_means, pull[0])
-            step[0] -= means @ step
-            return objective.theta(step)
+            pull = self.objective.spread(gradient)
+            pull = pull.reshape(len(pull), -1)
+            step = dger(-1.0, pull[0], scaled_means, a=(pull * inverse[:, None]).T, overwrite_a=True).T
+            step[0] -= self.means @ step
+            return self.objective.theta(step)
 
         return solve
 
-    return Metric(faded(1.0), objective.diagonal(squares), faded)
 
-
-def _bend(family: Family, coef: np.ndarray, every_row: bool, part: Rows) -> Bent:
-    bent = []
-    for block in part.blocks:
-        z = block.predictor(coef)
-        terms = family.terms(z.copy(), block)
-        if every_row or not block.X.takes_views:
-            bent.append((block.X, terms))
-            continue
-        for rows, factors in by_curvature(terms.curvature, 1 / _KEEP_FROM, len(block)):
-            curved = block.reweighted(rows, factors)
-            bent.append((curved.X, family.terms(z[rows], curved)))
-    return bent
+def _bend(family: Family, coef: np.ndarray, part: Rows) -> Bent:
+    return [(block.X, family.terms(block.predictor(coef), block)) for block in part.blocks]
 
 
 def _moments(size: int, part: Bent) -> tuple[np.ndarray, np.ndarray]:

@@ -21,6 +21,7 @@ from logitkit.solvers import Goal
 _SLACK = 1e-5  # a gradient this far past its penalty has about 1e-10 of the objective to offer
 _NEAR = 0.8  # of its penalty, from which a gradient puts a coefficient in the working set
 _BATCH_SPAN = 0.68  # strengths within this ratio share a working set and a check
+_MOST = 0.6  # of the coefficients, from which screening out the rest saves nothing
 _LOOSE = Goal(2e-3)
 _FEW = 128  # coefficients, which are quicker to keep than to screen
 
@@ -84,6 +85,8 @@ class Lasso:
         if len(candidates) > room:
             candidates = candidates[np.argpartition(-pressure.flat[candidates], room)[:room]]
         moving.flat[candidates] = True
+        if size + len(candidates) > _MOST * moving.size:
+            return self.allowed, True
         return moving, wanting <= max(size // 2, 20) or kept is not self.always
 
     @cached_property

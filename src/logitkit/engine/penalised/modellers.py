@@ -64,7 +64,7 @@ class Modeller:
     def _whole(self, point: Point) -> Quadratic:
         # With nearly as many columns as rows, the penalty rules long before single precision gives out.
         rough = (
-            self.objective.source.layout.rough_is_quicker
+            self.objective.source.layout.suits_blas
             and 5 * self.costs.size > self.costs.rows
             and not self.thorough
         )

@@ -9,7 +9,7 @@ import numpy as np
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.starts import Start, warm_start
-from logitkit.engine.methods.strategy import minimise
+from logitkit.engine.methods.strategy import FINE, minimise
 from logitkit.engine.penalised import row_space
 from logitkit.engine.penalised.lasso import Lasso
 from logitkit.engine.penalised.penalty import Penalty
@@ -30,7 +30,7 @@ def follow(
         # Along a path each fit starts close, so the step that follows a small gap all but closes it.
         goal = Goal(tolerance * (40 if len(strengths) > 20 else 0.3))
         if exact and objective.held.size <= 1000:
-            goal = Goal(absolute=1e-17 * data.unit)
+            goal = Goal(min(FINE, goal.relative))
         yield from Lasso(data, objective, penalty).fit(strengths, goal)
         return
     ridge, done = penalty.weights(data).ridge, 0

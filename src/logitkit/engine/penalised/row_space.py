@@ -15,11 +15,11 @@ from logitkit.engine.likelihood import Likelihood, null_objective
 from logitkit.engine.penalised.working import Fitted, transposed
 from logitkit.kernels.threads import parallel_map, thread_count
 from logitkit.matrix import Matrix, from_array
-from logitkit.solvers import Status
+from logitkit.solvers import Cholesky, Status
 from logitkit.sources import Memory
 
 _PANEL = 2**17  # values
-_JITTER = 1e-13  # of each row's square, which outweighs the rounding in the products
+_JITTER = 1e-14  # of the largest row's square, to outweigh the rounding in the products
 
 
 def pays(data: Data, objective: Likelihood, fits: int) -> bool:
@@ -41,7 +41,7 @@ class RowSpace:
         if not np.isfinite(products.diagonal()).all():
             raise NonFinite
         products[np.diag_indices(len(products))] += _JITTER * products.diagonal().max() + 1e-300
-        self.factor, intercept = np.linalg.cholesky(products), bool(objective.is_free[0].any())
+        self.factor, intercept = np.triu(Cholesky(products).upper).T, bool(objective.is_free[0].any())
         self.data = prepare(Memory(self.rows.changed(X=from_array(self.factor))), len(data.totals), intercept)
         self.objective = null_objective(self.data, objective.family, intercept, baseline=False)
 
