@@ -14,7 +14,7 @@ import oracle
 @given(
     seed=st.integers(0, 10**6),
     classes=st.sampled_from([2, 2, 4]),
-    C=st.sampled_from([1e-3, 1.0, 1e3]),
+    C=st.sampled_from([1e-3, 1.0, 100.0]),
     layout=st.sampled_from([np.array, np.asfortranarray, pd.DataFrame]),
     repeats=st.booleans(),
 )

@@ -118,7 +118,8 @@ def _with_rough_hessians(
 
 def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal, passes: float) -> Result:
     """L-BFGS, and if that is misled, Newton-CG."""
-    goal = goal._replace(relative=WIDE_SLACK * goal.relative, max_steps=int(min(passes, _PATIENCE)))
+    slack = WIDE_SLACK / (3 if objective.family.outputs else 1)  # one metric for all classes is a worse judge
+    goal = goal._replace(relative=slack * goal.relative, max_steps=int(min(passes, _PATIENCE)))
     metric = Sketch(objective) if objective.source.layout.suits_blas else CenteredDiagonal(objective)
     near = dual_start(objective, theta, goal.relative)
     result = quasi_newton(objective, objective.first(theta if near is None else near), goal, metric)

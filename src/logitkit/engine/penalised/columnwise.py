@@ -11,7 +11,7 @@ from logitkit.kernels import coordinates
 from logitkit.solvers import Goal, Status
 from logitkit.sources import Memory
 
-_TINY, _IN_CACHE = 30_000, 600_000  # nanoseconds of a pass
+_TINY, _IN_CACHE = 30_000, 1_000_000  # nanoseconds of a pass
 _DOUBT = 1e-8  # flat directions make the true gap up to ten times this
 
 

@@ -87,12 +87,12 @@ class Lasso:
         moving.flat[candidates] = True
         if size + len(candidates) > _MOST * moving.size:
             return self.allowed, True
-        return moving, wanting <= max(size // 2, 20) or kept is not self.always
+        return moving, wanting <= max(size // (10 if first == last else 2), 20) or kept is not self.always
 
     @cached_property
     def _opening(self) -> int:
         """Working sets may start as large as a pass over all the columns makes it worth."""
-        return int(min(self.data.counted / 4, Costs(self.objective).pass_time / 1500))
+        return int(min(self.data.counted / 2, Costs(self.objective).pass_time / 1500))
 
     def _working(self, moving: np.ndarray) -> WorkingSet:
         return WorkingSet(self.data, self.objective, self.limits, self.coef, moving & self.allowed)
