@@ -11,6 +11,7 @@ import numpy as np
 from logitkit.errors import DataError, LogitkitWarning
 from logitkit.matrix import Coded, Matrix, from_array, from_columns
 from logitkit.tables import Column, Factor, as_table, is_table
+from logitkit.tables.columns import is_instance
 
 _FEW_ROWS = 1000  # copying this many values of a column takes less time than asking the frame for it
 
@@ -119,14 +120,14 @@ def _read(X: Any) -> tuple[list[str] | None, Matrix | list[Column]]:
     if isinstance(X, str) or not is_table(X):
         _refuse_documents(X)
         return None, from_array(X)
+    if is_instance(X, "polars", "DataFrame") and X.height <= _FEW_ROWS:
+        kinds: set[Any] = set(map(type, X.dtypes))  # classes hash much faster than their instances
+        if kinds and all(kind.is_float() or kind.is_integer() for kind in kinds):
+            return X.columns, from_array(X.to_numpy())
     table = as_table(X)
     if not table.names:
         return [], from_array(np.empty((table.rows, 0)))
-    names, values = table.names, None
-    if hasattr(X, "iloc"):
-        values = _pandas_numbers(X)
-    elif hasattr(X, "to_series") and table.rows <= _FEW_ROWS:
-        values = X.to_numpy() if all(kind.is_float() or kind.is_integer() for kind in set(X.dtypes)) else None
+    names, values = table.names, _pandas_numbers(X) if hasattr(X, "iloc") else None
     named = not hasattr(X, "iloc") or isinstance(X.columns[0], str)
     return names if named else None, table.columns(names) if values is None else from_array(values)
 
