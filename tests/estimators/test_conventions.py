@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from scipy.special import expit
-from sklearn import exceptions, linear_model
+from sklearn import config_context, exceptions, linear_model
 from sklearn.base import clone
+from sklearn.callback import FitCallback
 from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -55,6 +56,9 @@ def test_a_parallel_search_over_a_pipeline_agrees_with_scikit_learn():
         ({"penalty": "elasticnet", "l1_ratio": 0.3}, {"l1_ratio": 0.3}),
         ({"penalty": None}, {"C": np.inf}),
         ({"penalty": "none"}, {"C": np.inf}),
+        ({"C": np.inf}, {"alpha": 0}),
+        ({"C": 0.25}, {"alpha": 4, "C": "deprecated"}),
+        ({"C": 0.25, "l1_ratio": 0.5}, {"alpha": 4, "l1_ratio": 0.5, "solver": "auto"}),
         ({"dual": True, "max_iter": 1, "tol": 10, "n_jobs": -1, "multi_class": "ovr", "verbose": 2}, {}),
     ],
 )
@@ -63,7 +67,9 @@ def test_old_arguments_mean_what_they_did(old, new):
     np.testing.assert_array_equal(first.coef_, second.coef_)
 
 
-@pytest.mark.parametrize(("penalty", "ignored"), [(None, {"C": 3}), ("l1", {"l1_ratio": 0.5})])
+@pytest.mark.parametrize(
+    ("penalty", "ignored"), [(None, {"C": 3}), (None, {"alpha": 3}), ("l1", {"l1_ratio": 0.5})]
+)
 def test_a_value_that_penalty_overrules_gets_a_warning(penalty, ignored):
     with pytest.warns(lk.LogitkitWarning, match=next(iter(ignored))) as caught:
         model = lk.LogisticRegression(penalty, **ignored).fit(X, y)
@@ -87,6 +93,9 @@ def test_l1_gives_scikit_learns_coefficients_and_zeros(l1_ratio):
         {"C": 0},
         {"C": np.nan},
         {"C": "1"},
+        {"alpha": -1},
+        {"alpha": np.inf},
+        {"alpha": 2, "C": 2},
         {"l1_ratio": 1.5},
         {"penalty": "lasso"},
         {"l1_ratio": None, "penalty": "elasticnet"},
@@ -129,8 +138,32 @@ def test_sparse_coefficients_predict_alike():
     np.testing.assert_array_equal(model.predict_proba(X), model.sparsify().predict_proba(X))
 
 
-def test_callbacks_hear_of_the_start_and_the_end():
-    recorder = pytest.importorskip("sklearn.callback.tests._utils").RecordingCallback()
-    lk.LogisticRegression().set_callbacks(recorder).fit(X, y)
-    hooks = ("setup", "on_fit_task_begin", "on_fit_task_end", "teardown")
-    assert [recorder.count_hooks(hook) for hook in hooks] == [1, 1, 1, 1]
+class Recorder(FitCallback):
+    def __init__(self):
+        self.heard = []
+
+    def setup(self, estimator, context):
+        self.heard.append("setup")
+
+    def on_fit_task_begin(self, estimator, context):
+        self.heard.append("begin")
+
+    def on_fit_task_end(self, estimator, context):
+        self.heard.append("end")
+
+    def teardown(self, estimator, context):
+        self.heard.append("teardown")
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("model", BOTH, ids=repr)
+def test_callbacks_hear_of_the_start_and_the_end(model, routing):
+    recorder = Recorder()
+    with config_context(enable_metadata_routing=routing):
+        clone(model).set_callbacks(recorder).fit(X, y, np.ones(len(y)))  # weights that it did not ask for
+    assert recorder.heard == ["setup", "begin", "end", "teardown"]
+
+
+def test_a_misspelt_argument_of_fit_is_refused():
+    with pytest.raises(TypeError, match="sample_weights"):
+        lk.LogisticRegression().fit(X, y, sample_weights=np.ones(len(y)))

@@ -4,8 +4,8 @@ import pytest
 import scipy.sparse as sp
 import sklearn
 from sklearn import linear_model
-from sklearn.metrics import accuracy_score
-from sklearn.model_selection import GroupKFold, KFold
+from sklearn.metrics import accuracy_score, log_loss
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 import logitkit as lk
@@ -40,7 +40,6 @@ def assert_alike(ours, other):
         {},
         {"refit": False},
         {"fit_intercept": False},
-        {"class_weight": "balanced"},
         {"scoring": "neg_brier_score"},
         {"use_legacy_attributes": True, "l1_ratios": (0,)},
     ],
@@ -53,11 +52,49 @@ def test_the_search_is_scikit_learns(classes, arguments):
     assert_alike(lk.LogisticRegressionCV(tol=1e-8, **arguments).fit(*data), theirs(**arguments).fit(*data))
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_class_weights_shape_the_fits_but_not_their_scores(classes):
+    """As in scikit-learn 1.9. Its next version weights the scores too, so the search is spelt out."""
+    X, y = oracle.simulate(150, 4, classes)
+    weights = np.random.default_rng(0).random(len(y))
+    balanced = weights * (weights.sum() / classes / np.bincount(y, weights))[y]
+
+    def fit(C, rows):
+        model = linear_model.LogisticRegression(C=C, solver="newton-cholesky", tol=1e-11)
+        return model.fit(X[rows], y[rows], balanced[rows])
+
+    scores = [
+        [-log_loss(y[test], fit(C, train).predict_proba(X[test]), sample_weight=weights[test]) for C in CS]
+        for train, test in StratifiedKFold(3).split(X, y)
+    ]
+    ours = lk.LogisticRegressionCV(Cs=CS, cv=3, class_weight="balanced", tol=1e-8).fit(X, y, weights)
+    np.testing.assert_allclose(ours.scores_[:, 0], scores, atol=2e-5)
+    best = fit(CS[np.sum(scores, axis=0).argmax()], slice(None))
+    np.testing.assert_allclose(ours.predict_proba(X), best.predict_proba(X), atol=2e-5)
+
+
 @pytest.mark.parametrize("legacy", [False, True])
 def test_ratios_are_searched_too(legacy):
     arguments = {"Cs": [0.3, 1, 3], "cv": 4, "l1_ratios": [0.2, 1.0], "use_legacy_attributes": legacy}
     ours = lk.LogisticRegressionCV(tol=1e-8, **arguments).fit(X, y)
     assert_alike(ours, theirs(solver="saga", **arguments).fit(X, y))
+
+
+@pytest.mark.parametrize("refit", [True, False])
+@pytest.mark.parametrize(("alphas", "Cs"), [(4, 4), ([49, 3, 0], [1 / 49, 1 / 3, np.inf])])
+def test_alphas_are_inverse_cs(alphas, Cs, refit):
+    model = lk.LogisticRegressionCV(alphas=alphas, refit=refit)
+    assert not hasattr(model, "C_")
+    assert_alike(model.fit(X, y), lk.LogisticRegressionCV(Cs=Cs, refit=refit).fit(X, y))
+    assert model.alphas_.tolist() == (np.logspace(4, -4, 4).tolist() if alphas == 4 else alphas)
+    scores = model.scores_[:, 0]
+    best = scores.sum(axis=0).argmax() if refit else scores.argmax(axis=1)
+    assert model.alpha_ == model.alphas_[best].mean()
+
+
+def test_scikit_learns_placeholders_mean_the_defaults():
+    model = lk.LogisticRegressionCV(Cs="deprecated", use_legacy_attributes="deprecated").fit(X, y)
+    assert_alike(model, lk.LogisticRegressionCV().fit(X, y))
 
 
 def test_the_old_layout_has_no_axis_for_ratios_unless_they_are_given():
@@ -121,7 +158,16 @@ def test_groups_and_weights_are_routed():
 
 @pytest.mark.parametrize(
     "bad",
-    [{"Cs": 0}, {"Cs": []}, {"l1_ratios": 0.5}, {"scoring": "best"}, {"cv": []}, {"penalty": None}],
+    [
+        {"Cs": 0},
+        {"Cs": []},
+        {"alphas": []},
+        {"alphas": 3, "Cs": 4},
+        {"l1_ratios": 0.5},
+        {"scoring": "best"},
+        {"cv": []},
+        {"penalty": None},
+    ],
     ids=str,
 )
 def test_a_bad_argument_is_named(bad):

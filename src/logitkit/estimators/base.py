@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import log_expit, log_softmax
-from sklearn import exceptions, linear_model
+from sklearn import exceptions, get_config, linear_model
+from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.validation import validate_data
 
 from logitkit import errors
@@ -123,21 +124,29 @@ class LinearClassifier(linear_model.LogisticRegression):
             raise DataError(f"X holds {kind} at row {row} (counting from 0). Drop that row, or fill it in.")
         return z
 
-    def _announced(self, X: Any, y: Any, sample_weight: Any) -> AbstractContextManager[None]:
+    def _announced(self, X: Any, y: Any, sample_weight: Any, **params: Any) -> AbstractContextManager[None]:
         """Tell scikit-learn's callbacks, if there are any, that a fit begins and ends."""
-        return self._calling_back(X, y, sample_weight) if "_skl_callbacks" in self.__dict__ else nullcontext()
+        if "_skl_callbacks" not in self.__dict__:
+            return nullcontext()
+        if sample_weight is not None:
+            params["sample_weight"] = sample_weight
+        return self._calling_back(X, y, params)
 
     @contextmanager
-    def _calling_back(self, X: Any, y: Any, sample_weight: Any) -> Iterator[None]:
+    def _calling_back(self, X: Any, y: Any, params: dict[str, Any]) -> Iterator[None]:
         from sklearn.callback._callback_support import callback_management_context
 
-        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
-        task = {"estimator": self, "X": X, "y": y, "metadata": metadata}
+        begin = end = params or None
+        # From scikit-learn 1.10, routing gives a callback only what it has asked for.
+        if params and get_config()["enable_metadata_routing"] and hasattr(self, "_add_callback_routing"):
+            routed = process_routing(self, "fit", **params).get("callback", {})
+            begin, end = routed.get("on_fit_task_begin"), routed.get("on_fit_task_end")
+        task = {"estimator": self, "X": X, "y": y}
         with callback_management_context(self):
             context = self._init_callback_context()
-            context.call_on_fit_task_begin(**task)
+            context.call_on_fit_task_begin(**task, metadata=begin)
             yield
-            context.call_on_fit_task_end(**task, reconstruction_attributes={})
+            context.call_on_fit_task_end(**task, metadata=end, reconstruction_attributes={})
 
     def _read(self, X: Any, y: Any) -> tuple[Features, np.ndarray, Rows]:
         if is_dask(X):
@@ -151,7 +160,7 @@ class LinearClassifier(linear_model.LogisticRegression):
 
     def _adopt(self, features: Features, classes: np.ndarray, coef: np.ndarray, penalised: bool) -> None:
         """Set the fitted attributes, all at once, so that a failed fit leaves the last one whole."""
-        self.classes_, self.n_features_in_ = classes, features.width
+        self.classes_, self.n_features_in_, self.solver_ = classes, features.width, self.solver
         self.intercept_, self.coef_ = coef[0].copy(), coef[1:].copy().T  # the order that products read
         for stale in ("feature_names_in_", "_features", "_unseen"):
             self.__dict__.pop(stale, None)
@@ -175,8 +184,9 @@ class LinearClassifier(linear_model.LogisticRegression):
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)  # for its messages
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.array_api_support, tags.classifier_tags.multi_class = False, True  # whatever `solver` says
+        # Skip scikit-learn's two estimators, whose tags describe the solver that they would choose.
+        tags = super(linear_model.LogisticRegression, self).__sklearn_tags__()
+        tags.input_tags.sparse = True
         return tags
 
 

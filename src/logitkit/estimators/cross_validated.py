@@ -25,15 +25,28 @@ from logitkit.sources import Memory, Rows
 _DEFAULT_SCORING = ("auto", "warn")
 
 
+class _PlainAttribute:
+    """Hides an inherited property. Having no `__set__`, it gives way to the instance's own value."""
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        if instance is None:
+            return self
+        raise AttributeError(f"This {owner.__name__} instance is not fitted yet.")
+
+
 class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
     """`LogisticRegression` with the best of `Cs` and `l1_ratios`, by cross-validated log loss or `scoring`.
 
     `scores_`, `n_iter_` and `coefs_paths_` are indexed by fold, then ratio, then C.
+    `alphas` is another way to give 1 / Cs.
     """
+
+    C_ = Cs_ = _PlainAttribute()  # scikit-learn 1.10 makes them read-only, with a warning
 
     def __init__(
         self,
         *,
+        alphas: Any = 10,
         Cs: Any = 10,
         l1_ratios: Any = None,
         fit_intercept: bool = True,
@@ -53,6 +66,7 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
         random_state: Any = None,
         use_legacy_attributes: bool = False,
     ) -> None:
+        self.alphas = alphas
         self.Cs = Cs
         self.l1_ratios = l1_ratios
         self.fit_intercept = fit_intercept
@@ -79,7 +93,8 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
             return self._fit(X, y, sample_weight, params)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Self:
-        Cs, ratios = options.grid_of_Cs(self.Cs), options.grid_of_ratios(self.penalty, self.l1_ratios)
+        Cs, alphas = options.grid_of_strengths(self.Cs, self.alphas)
+        ratios = options.grid_of_ratios(self.penalty, self.l1_ratios)
         features, classes, rows = self._read(X, y)
         options.check_model(self.fit_intercept, self.multi_class, len(classes))
         weights = None if sample_weight is None else checked_weights(sample_weight, len(rows))
@@ -101,15 +116,15 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
             training = subset(rows, train)
             totals = np.bincount(training.y, training.weights, len(classes))
             for k, ratio in enumerate(ratios.tolist()):
-                solutions = self._path(training, totals, features, 1 / Cs, ratio)
+                solutions = self._path(training, totals, features, alphas, ratio)
                 for j, solution in enumerate(solutions):
-                    paths[fold, k, j] = coefficients(solution, Cs[j] < np.inf)
+                    paths[fold, k, j] = coefficients(solution, alphas[j] > 0)
                     steps[fold, k, j] = solution.steps or 1
                     stopped.extend(w for w in solution.warnings if isinstance(w, ConvergenceWarning))
                 if held_out is None:
                     scores[fold, k] = _log_scores(judged, test, totals, solutions)
                 else:
-                    models = self._models(features, classes, paths[fold, k], Cs, ratio)
+                    models = self._models(features, classes, paths[fold, k], Cs, alphas, ratio)
                     scores[fold, k] = held_out.scores(models, test)
             return solution
 
@@ -118,13 +133,15 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
         *_, final = (parallel_map if side_by_side else map)(score_fold, range(len(folds)))
 
         chosen = _best(scores, each_fold=not self.refit)
-        ratio, C = float(ratios[chosen[1]].mean()), float(Cs[chosen[2]].mean())
+        ratio = float(ratios[chosen[1]].mean())
+        C, alpha = float(Cs[chosen[2]].mean()), float(alphas[chosen[2]].mean())
         if self.refit:
-            settings = self._settings(rows, 1 / C, ratio, among=scores.size)
+            settings = self._settings(rows, alpha, ratio, among=scores.size)
             final = solve(Memory(rows), len(classes), features, **settings)
         coef = coefficients(final, math.isfinite(C)) if self.refit else paths[chosen].mean(axis=0)
         self._adopt(features, classes, coef, math.isfinite(C))
-        self._record(Cs, ratios, C, ratio, scores, steps, paths)
+        self.Cs_, self.alphas_ = Cs, alphas
+        self._record(ratios, C, alpha, ratio, scores, steps, paths)
         pass_on([*stopped[:1], *(final.warnings if self.refit else ())], features, final.aliased)
         return self
 
@@ -177,18 +194,24 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
         return [flat] * len(strengths)
 
     def _models(
-        self, features: Features, classes: np.ndarray, path: np.ndarray, Cs: np.ndarray, ratio: float
+        self,
+        features: Features,
+        classes: np.ndarray,
+        path: np.ndarray,
+        Cs: np.ndarray,
+        alphas: np.ndarray,
+        ratio: float,
     ) -> Iterator[LogisticRegression]:
-        for coef, C in zip(path, Cs.tolist(), strict=True):
-            model = LogisticRegression(C=C, l1_ratio=ratio, fit_intercept=self.fit_intercept)
+        for coef, C, alpha in zip(path, Cs.tolist(), alphas.tolist(), strict=True):
+            model = LogisticRegression(alpha=alpha, C=C, l1_ratio=ratio, fit_intercept=self.fit_intercept)
             model._adopt(features, classes, coef, math.isfinite(C))
             yield model
 
     def _record(
         self,
-        Cs: np.ndarray,
         ratios: np.ndarray,
         C: float,
+        alpha: float,
         ratio: float,
         scores: np.ndarray,
         steps: np.ndarray,
@@ -196,15 +219,16 @@ class LogisticRegressionCV(LinearClassifier, linear_model.LogisticRegressionCV):
     ) -> None:
         """Set the search's attributes, in either of scikit-learn's layouts. Its intercepts come last."""
         paths = (np.roll(paths, -1, axis=3) if self.fit_intercept else paths[:, :, :, 1:]).swapaxes(3, 4)
-        record: dict[str, Any] = {"Cs_": Cs, "l1_ratios_": ratios, "C_": C, "l1_ratio_": ratio}
+        record: dict[str, Any] = {"l1_ratios_": ratios, "C_": C, "alpha_": alpha, "l1_ratio_": ratio}
         record |= {"scores_": scores, "n_iter_": steps, "coefs_paths_": paths}
-        if self.use_legacy_attributes:
+        if self.use_legacy_attributes not in (False, None, "deprecated"):
             unset = options.is_unset(self.l1_ratios)
             scores, steps, paths = (a[:, 0] if unset else a.swapaxes(1, 2) for a in (scores, steps, paths))
             labels = self.classes_[-len(self.coef_) :]
             record |= {
                 "l1_ratios_": np.array([None]) if unset else ratios,
                 "C_": np.full(len(labels), C),
+                "alpha_": np.full(len(labels), alpha),
                 "l1_ratio_": np.full(len(labels), None if unset and self.refit else ratio),
                 "scores_": {label: scores.copy() for label in labels},
                 "n_iter_": steps[None],

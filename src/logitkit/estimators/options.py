@@ -1,5 +1,6 @@
 """What scikit-learn's arguments mean to the engine. These checks run on every fit, so they are kept cheap."""
 
+import math
 import warnings
 from numbers import Integral, Real
 from typing import Any
@@ -17,13 +18,18 @@ _PENALTIES = ("deprecated", "elasticnet", *_FIXED_RATIOS)
 _SOFTMAX = ("auto", "multinomial", "deprecated", "warn")
 
 
-def strength(penalty: Any, C: Any) -> float:
-    if not (isinstance(C, _NUMBER) and float(C) > 0):
-        raise OptionError(f"C must be above zero, or infinite for no penalty, not {C!r}.")
+def strength(penalty: Any, C: Any, alpha: Any) -> float:
+    """`alpha` is 1 / C. Whichever has left its default counts."""
+    value = _checked_alpha(alpha)
+    if not _is_default(C, 1):
+        inverse = 1 / _checked_C(C)
+        if value != 1 and not math.isclose(value, inverse):
+            raise OptionError(f"alpha is 1 / C, so alpha={alpha} and C={C} disagree. Set only one of them.")
+        value = inverse
     if penalty is not None and penalty != "none":
-        return 1 / float(C)
-    if float(C) not in (1.0, np.inf):
-        message = "Setting penalty=None will ignore the C and l1_ratio parameters."
+        return value
+    if value not in (0, 1):
+        message = "Setting penalty=None will ignore the C and l1_ratio parameters, and alpha."
         warnings.warn(message, LogitkitWarning, stacklevel=4)
     return 0.0
 
@@ -67,14 +73,19 @@ def check_model(fit_intercept: Any, multi_class: Any, classes: int) -> None:
         )
 
 
-def grid_of_Cs(Cs: Any) -> np.ndarray:
-    if isinstance(Cs, Integral) and int(Cs) > 0:
-        return np.logspace(-4, 4, int(Cs))
-    if np.ndim(Cs) != 1 or not len(Cs):
-        raise OptionError(f"Cs must be a count, 1 or more, or a list of values of C, not {Cs!r}.")
-    for C in Cs:
-        strength("l2", C)
-    return np.array(Cs, np.float64)
+def grid_of_strengths(Cs: Any, alphas: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The grid as values of C and of alpha, so that those given come back to the last digit."""
+    by_C = not _is_default(Cs, 10)
+    if by_C and not _is_default(alphas, 10):
+        raise OptionError("Set either alphas or Cs, but not both: each alpha is 1 / C.")
+    name, given, checked = ("Cs", Cs, _checked_C) if by_C else ("alphas", alphas, _checked_alpha)
+    if isinstance(given, Integral) and int(given) > 0:
+        return np.logspace(-4, 4, int(given)), np.logspace(4, -4, int(given))
+    if np.ndim(given) != 1 or not len(given):
+        raise OptionError(f"{name} must be a count, 1 or more, or a list of values, not {given!r}.")
+    grid = np.array([checked(value) for value in given])
+    with np.errstate(divide="ignore"):
+        return (grid, 1 / grid) if by_C else (1 / grid, grid)
 
 
 def grid_of_ratios(penalty: Any, l1_ratios: Any) -> np.ndarray:
@@ -91,3 +102,20 @@ def grid_of_ratios(penalty: Any, l1_ratios: Any) -> np.ndarray:
 def is_unset(value: Any) -> bool:
     """scikit-learn marks a default that is about to change with "warn"."""
     return value is None or (isinstance(value, str) and value == "warn")
+
+
+def _is_default(value: Any, default: int) -> bool:
+    """scikit-learn's own default for C and Cs is "deprecated", from version 1.10."""
+    return isinstance(value, (str, *_NUMBER)) and value in (default, "deprecated")
+
+
+def _checked_C(C: Any) -> float:
+    if not (isinstance(C, _NUMBER) and float(C) > 0):
+        raise OptionError(f"C must be above zero, or infinite for no penalty, not {C!r}.")
+    return float(C)
+
+
+def _checked_alpha(alpha: Any) -> float:
+    if not (isinstance(alpha, _NUMBER) and 0 <= float(alpha) < np.inf):
+        raise OptionError(f"alpha must be finite and above zero, or zero for no penalty, not {alpha!r}.")
+    return abs(float(alpha))  # -0.0 would make C negative

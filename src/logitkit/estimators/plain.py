@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 
 from logitkit.engine import Penalty, solve
 from logitkit.estimators import options
@@ -16,14 +17,15 @@ from logitkit.tables.columns import is_dask
 class LogisticRegression(LinearClassifier):
     """Minimises C x the sum of log losses + l1_ratio x L1 + (1 - l1_ratio) / 2 x L2^2, with a free intercept.
 
-    It takes scikit-learn's arguments. Those that choose or limit a solver change nothing, and `tol`
-    can only tighten the fit.
+    It takes scikit-learn's arguments, with `alpha` as another way to give 1 / C. Those that choose or limit
+    a solver change nothing, and `tol` can only tighten the fit.
     """
 
     def __init__(
         self,
         penalty: str | None = "deprecated",
         *,
+        alpha: float = 1.0,
         C: float = 1.0,
         l1_ratio: float | None = 0.0,
         dual: bool = False,
@@ -40,6 +42,7 @@ class LogisticRegression(LinearClassifier):
         n_jobs: int | None = None,
     ) -> None:
         self.penalty = penalty
+        self.alpha = alpha
         self.C = C
         self.l1_ratio = l1_ratio
         self.dual = dual
@@ -55,14 +58,19 @@ class LogisticRegression(LinearClassifier):
         self.warm_start = warm_start
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """X is an array, a sparse matrix or a frame, which may hold categories and text."""
-        with self._announced(X, y, sample_weight):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
+        """X is an array, a sparse matrix or a frame, which may hold categories and text.
+
+        With metadata routing, `params` go to the callbacks.
+        """
+        if params and not ("_skl_callbacks" in self.__dict__ and get_config()["enable_metadata_routing"]):
+            raise TypeError(f"fit got unexpected arguments, which are routed to no callback: {list(params)}.")
+        with self._announced(X, y, sample_weight, **params):
             return self._fit(X, y, sample_weight)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         l1_ratio = options.ratio(self.penalty, self.l1_ratio)
-        penalty = Penalty(options.strength(self.penalty, self.C), l1_ratio)
+        penalty = Penalty(options.strength(self.penalty, self.C, self.alpha), l1_ratio)
         source: Source
         if is_dask(X):
             features, classes, source = read_chunked(X, y, sample_weight, self.class_weight)
