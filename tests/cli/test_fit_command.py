@@ -145,3 +145,44 @@ def test_tables_in_json_and_for_pasting(run):
     assert_allclose(pd.read_csv(io.StringIO(printed), index_col=0), expected)
     assert "Variance inflation" in run(f"{command} {flags}")[1]
     assert "one table" in run(f"{command} {flags} --format csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('fit "default ~ age" loans.csv', 'before the formula: logitkit fit loans.csv "default ~ age"'),
+        ('trace "default ~ age" loans.csv', "The file comes before the formula"),
+        ("fit loans.csv default ~ age + income", "Put the formula, and any glob, in quotes"),
+        ("fit loans.csv default~age --format csv -o table.csv", "use > in place of -o"),
+        ("fit loans.csv default~. --bounds age=0:,income=:0", "Repeat the option"),
+        ("fit loans.csv default~age --cv 5", "--cv helps to choose a penalty, so it needs --penalty cv"),
+        ("fit loans.csv default~age --costs 1,5", "are for --report"),
+        ("fit loans.csv default~age --report r.html --test absent.csv", "no file 'absent.csv'"),
+    ],
+)
+def test_slips_in_typing_are_explained(run, line, words):
+    status, out, err = run(line)
+    assert status and not out and words in err
+    assert [path.name for path in Path().iterdir()] == ["loans.csv"]
+
+
+def test_a_report_on_held_out_rows_with_costs(run):
+    pd.read_csv("loans.csv")[:300].to_csv("test.csv", index=False)
+    assert run("fit loans.csv default~age+home --report r.html --test test.csv --costs 1,5")[0] == 0
+    expected = lk.fit("default~age+home", "loans.csv").report("expected.html", "test.csv", (1, 5))
+    assert Path("r.html").read_bytes() == expected.read_bytes()
+    assert "holds the input" in run("fit loans.csv default~age --report test.csv --test test.csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "unused"),
+    [
+        ("export m.json --sql duckdb", "numba"),
+        ("evaluate m.json loans.csv", "scipy.optimize"),
+        ("predict m.json loans.csv", "logitkit.fitting"),
+    ],
+)
+def test_a_command_imports_only_what_it_uses(run, line, unused):
+    run("fit loans.csv default~age+home -o m.json")
+    code = f"import sys, logitkit.cli as c\ntry: c.main()\nfinally: assert {unused!r} not in sys.modules"
+    subprocess.run([sys.executable, "-c", code, *line.split()], check=True, capture_output=True)

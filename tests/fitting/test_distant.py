@@ -106,6 +106,33 @@ def test_prediction_and_evaluation(far, data):
         fit.anova()
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("gap", ["id", "w", "c", "y"])
+def test_evaluation_leaves_out_the_rows_that_the_fit_did(gap, suffix, data, tmp_path):
+    data = data[::3].assign(**{gap: lambda f: f[gap].mask(f["a"] > 1)})
+    getattr(data, f"to_{suffix}")(path := tmp_path / f"gaps.{suffix}", index=False)
+    options = {"weights": "w", "cluster": "id", "offset": "c"}
+    far, near = lk.fit("y ~ b", path, memory_limit="10kB", **options), lk.fit("y ~ b", data, **options)
+    assert isinstance(far, DistantFit)
+    ours, theirs = far.evaluate(), near.evaluate()
+    assert (ours.n, ours.n_dropped) == (near.stats.n, theirs.n_dropped)
+    assert ours.log_loss == pytest.approx(theirs.log_loss, rel=1e-9)
+
+
+def test_partitions_share_one_warning(client, data):
+    model, frame = lk.fit("y ~ b", data).model, dd.from_pandas(data[1:], npartitions=3)
+    with pytest.warns(UserWarning, match="239 of 11,999 rows .* first in row 49 of partition 0") as caught:
+        assert model.evaluate(frame).n_dropped == 239
+    assert len(caught) == 1
+
+
+def test_weights_of_zero_throughout_are_named(data):
+    model, weightless = lk.fit("y ~ a", data, weights="w").model, data.assign(w=0)
+    for rows in (weightless, iter([weightless[:9], weightless[9:]])):
+        with pytest.raises(lk.DataError, match="has a weight in 'w' above zero"):
+            model.evaluate(rows)
+
+
 def test_compare_is_refused_since_nesting_is_judged_from_the_rows(data):
     frame = dd.from_pandas(data, npartitions=2)
     with pytest.raises(lk.OptionError, match="compare needs the rows in memory"):
@@ -119,8 +146,9 @@ def test_parts_choose_their_rows_as_a_whole_table_does(data):
     options = {"weights": "w", "cluster": "id", "offset": "c"}
     far, near = (lk.fit("y ~ b + g", rows, **options) for rows in (dd.from_pandas(data, npartitions=3), data))
     assert str(far) == str(near)
-    with pytest.warns(UserWarning, match="b is missing"):
-        assert far.evaluate().log_loss == pytest.approx(near.evaluate(data).log_loss, rel=1e-9)
+    ours, theirs = far.evaluate(), near.evaluate()
+    assert (ours.n, ours.n_dropped) == (theirs.n, theirs.n_dropped)
+    assert ours.log_loss == pytest.approx(theirs.log_loss, rel=1e-9)
     with pytest.raises(lk.OptionError, match="Give `predict` the data"):
         far.predict()
     data.loc[9000, "w"] = -1

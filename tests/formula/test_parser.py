@@ -122,3 +122,16 @@ def test_any_text_gives_distinct_terms_or_a_formula_error(pieces):
 def test_nested_chains_of_comparisons_are_refused_before_they_double():
     with pytest.raises(ValueError, match="cannot hold another"):
         parse("y ~ I(" + "(0 < " * 15 + "x" + " < 2)" * 15 + ")", [])
+
+
+@pytest.mark.parametrize(
+    ("right", "mend"),
+    [
+        ("a + (1 | b)", "no random effects .* `cluster`"),
+        ("as.factor(a)", r"Write C\(x\)"),
+        ("relevel(a, ref='x')", "`reference` option"),
+    ],
+)
+def test_habits_from_r_are_answered(right, mend):
+    with pytest.raises(FormulaError, match=mend):
+        terms(f"y ~ {right}")

@@ -12,6 +12,8 @@ from sklearn import metrics
 
 import logitkit as lk
 from logitkit.inference import Evaluation
+from logitkit.inference.evaluation.calibration import intercept
+from logitkit.inference.evaluation.ranking import Ranking
 
 
 @pytest.mark.parametrize("split", ["train", "test"])
@@ -93,3 +95,14 @@ def test_a_confident_mistake_is_not_clipped():
 def test_bad_costs(costs):
     with pytest.raises(lk.OptionError, match="false positive"):
         Evaluation(np.array([0, 1]), np.zeros(2), costs=costs)
+
+
+@pytest.mark.parametrize(("spread", "centre"), [(0, 2), (1, 0), (1, -800), (30, 40), (300, 0)])
+def test_the_calibration_intercept_balances_the_events_however_far_off(spread, centre):
+    from scipy.optimize import brentq
+    from scipy.special import expit
+
+    rng = np.random.default_rng(0)
+    z, y = rng.normal(centre, spread, 500), rng.random(500) < 0.2
+    expected = brentq(lambda shift: expit(z + shift).sum() - y.sum(), -1e4, 1e4, xtol=1e-13)
+    assert intercept(Ranking.of(y, z, None))[0] == pytest.approx(expected, abs=1e-10)

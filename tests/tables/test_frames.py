@@ -114,3 +114,8 @@ def test_text_is_coded_alike_at_every_size(make, rows, levels):
     assert other.levels == ("a",) and not other.codes.any()
     assert list(factor.levels) == sorted(set(texts) - {None})
     assert [(*factor.levels, None)[code] for code in factor.codes] == texts
+
+
+def test_a_shortened_list_of_columns_ends_in_three_dots():
+    with pytest.raises(DataError, match=r"'x11', \.\.\.$"):
+        as_table({f"x{j}": [0] for j in range(20)}).column("outcome")

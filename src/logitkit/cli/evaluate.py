@@ -6,7 +6,6 @@ from click import argument, command, option
 
 from logitkit.cli import options
 from logitkit.cli.output import print_result, reported_warnings
-from logitkit.errors import DataError, OptionError
 
 EXAMPLES = """\b
 Examples:
@@ -20,7 +19,7 @@ Examples:
 @argument("model_file", metavar="MODEL")
 @argument("data")
 @options.labels
-@option("--costs", metavar="FP,FN", help="The costs of a false positive and a false negative.")
+@options.costs
 @option("--threshold", type=float, help="For the confusion matrix. By default where the costs break even.")
 @options.weights
 @option("--trials", metavar="COLUMN", help="The trials, if not in the column used in training.")
@@ -31,7 +30,7 @@ def evaluate(
     model_file: str,
     data: str,
     labels: str | None,
-    costs: str | None,
+    costs: tuple[float, float] | None,
     as_json: bool,
     reading: dict[str, Any],
     **passed_on: Any,
@@ -42,28 +41,11 @@ def evaluate(
     """
     import logitkit as lk
     from logitkit.cli.inputs import read_labels
-    from logitkit.cli.new_rows import Needs, NewRows
+    from logitkit.cli.new_rows import rows_to_judge
 
-    pair = None if costs is None else _typed_costs(costs)
     model = lk.load(model_file)
-    needs, text = Needs(model), reading.pop("text")
     with reported_warnings() as messages:
-        table = lk.read_table(data, text=[*text, *needs.categories], **reading)
-        if labels is None and model.response and not {*model.response.columns()} <= {*table.names}:
-            raise DataError(
-                f"The data has no outcome {model.outcome!r}. Add that column, or name a file with --labels."
-            )
-        rows = NewRows(table, needs, text).for_model()
-        result = model.evaluate(rows, read_labels(labels, reading), pair, **passed_on)
+        rows = rows_to_judge(model, data, reading, labelled=labels is None)
+        result = model.evaluate(rows, read_labels(labels, reading), costs, **passed_on)
         body = result.to_dict() if as_json else str(result)
     print_result(body, messages)
-
-
-def _typed_costs(text: str) -> tuple[float, float]:
-    try:
-        false_positive, false_negative = map(float, text.replace(":", ",").split(","))
-    except ValueError:
-        raise OptionError(
-            f"--costs takes the costs of a false positive and a false negative, such as 1,5, not {text!r}."
-        ) from None
-    return false_positive, false_negative

@@ -1,6 +1,7 @@
 """`logitkit fit`."""
 
 import csv
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from click import Choice, argument, command, option
@@ -22,6 +23,7 @@ Examples:
 """
 _TABLES = ("odds_ratios", "anova", "effects", "importance", "vif")
 _COLUMN_OPTIONS = ("weights", "trials", "offset", "cluster", "strata", "groups")
+_NOT_MODELS = (".csv", ".tsv", ".md", ".tex", ".html", ".htm", ".xlsx", ".parquet")
 _HEADINGS = {"text": "{}\n", "markdown": "### {}\n\n", "latex": "% {}\n", "csv": ""}
 
 
@@ -42,7 +44,7 @@ def _limits(text: str) -> tuple[float | None, float | None]:
     return low, high
 
 
-@command(epilog=EXAMPLES, no_args_is_help=True)
+@command(cls=options.WithFormula, epilog=EXAMPLES, no_args_is_help=True)
 @argument("data")
 @argument("formula", required=False)
 @options.labels
@@ -75,6 +77,8 @@ def _limits(text: str) -> tuple[float | None, float | None]:
 @option("--format", metavar="markdown|latex|csv", default="text", help="Print only the tables, in this form.")
 @option("-o", "--output", metavar="FILE", help="Also save the model, as JSON.")
 @option("--report", metavar="FILE", help="Also write a report as one HTML page.")
+@option("--test", metavar="FILE", help="For the report: held-out rows to judge the model on.")
+@options.costs
 @option("--memory-limit", metavar="SIZE", help="Stream files that would need more, such as 1GB.")
 @option("--scheduler", metavar="ADDRESS", help="Fit on the workers of this Dask scheduler.")
 @options.as_json
@@ -90,6 +94,8 @@ def fit(
     format: str,
     output: str | None,
     report: str | None,
+    test: str | None,
+    costs: tuple[float, float] | None,
     memory_limit: str | None,
     scheduler: str | None,
     as_json: bool,
@@ -104,14 +110,17 @@ def fit(
     import logitkit as lk
     from logitkit.cli.distant import connected, distant_files
     from logitkit.cli.inputs import model_inputs, read_labels, typed_event, typed_level, used_columns
-    from logitkit.model.files import checked_target, files_named
+    from logitkit.model.files import files_named
 
     # What can be refused is refused before the fit, which may be long.
     asked = [name for name in _TABLES if passed_on.pop(name)]
     _check_format(format, as_json, asked)
-    targets = [checked_target(to, files_named(data, labels)) for to in (output, report) if to is not None]
-    if len(set(targets)) < len(targets):
-        raise OptionError(f"The model and the report cannot both go to {output!r}. Name two files.")
+    _check_outputs(output, report, files_named(data, labels, test))
+    if report is None and (test is not None or costs):
+        raise OptionError("--test and --costs are for --report. For figures alone, use `logitkit evaluate`.")
+    if test is not None and not files_named(test):
+        raise OptionError(f"There is no file {test!r} for --test.")
+    _check_search(passed_on)
     needing_rows = {"labels": labels, "report": report, "interval profile": interval == "profile"}
     needing_rows |= {name: True for name in asked if name not in ("odds_ratios", "vif")}
 
@@ -128,8 +137,32 @@ def fit(
         if output is not None:
             result.save(output)
         if report is not None:
-            result.report(report)
+            from logitkit.cli.new_rows import rows_to_judge
+
+            result.report(report, None if test is None else rows_to_judge(result.model, test, reading), costs)
     print_result(body, messages)
+
+
+def _check_outputs(output: str | None, report: str | None, inputs: tuple[str, ...]) -> None:
+    from logitkit.model.files import checked_target
+
+    targets = [checked_target(to, inputs) for to in (output, report) if to is not None]
+    if len(set(targets)) < len(targets):
+        raise OptionError(f"The model and the report cannot both go to {output!r}. Name two files.")
+    if output is not None and Path(output).suffix.lower() in _NOT_MODELS:
+        raise OptionError(
+            f"-o saves the model as JSON, so {output!r} would not hold what its name says. "
+            "To keep what is printed, use > in place of -o. For a page, use --report."
+        )
+
+
+def _check_search(given: dict[str, Any]) -> None:
+    usual = {"cv": None, "groups": None, "rule": "min"}
+    if not isinstance(given["penalty"], str) and (used := [x for x in usual if given[x] != usual[x]]):
+        raise OptionError(
+            f"--{used[0]} helps to choose a penalty, so it needs --penalty cv."
+            + " For clustered errors use --cluster." * ("groups" in used)
+        )
 
 
 def _check_format(format: str, as_json: bool, asked: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Read a file as a model needs it. What a column is comes from the model, not from the cells at hand."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from logitkit.errors import DataError
 from logitkit.formula.syntax import Node
 from logitkit.model import Model
-from logitkit.tables import Column, Factor, Table, as_factor
+from logitkit.tables import Column, Factor, Table, as_factor, read_table
 from logitkit.tables.files.blocks import Rows
 from logitkit.tables.files.cells import usual_spellings
 from logitkit.tables.files.libsvm import SparseTable
@@ -89,6 +90,19 @@ class NewRows(Table):
         return self._table.column(name)
 
 
+def rows_to_judge(model: Model, data: str, reading: dict[str, Any], labelled: bool = True) -> Table:
+    """A whole file, which must hold the outcome if it is `labelled`."""
+    needs, text = Needs(model), reading["text"]
+    reading = reading | {"text": [*text, *needs.categories]}
+    table = read_table(data, **reading)
+    if labelled and model.response and not {*model.response.columns()} <= {*table.names}:
+        raise DataError(
+            f"The data has no outcome {model.outcome!r}. Add that column, "
+            "or name a file with `evaluate --labels`."
+        )
+    return NewRows(table, needs, text).for_model()
+
+
 def _respelt(found: Factor, known: list[str]) -> Factor:
     """Take "YES" for the model's "yes" wherever the two would have been merged in training."""
     seen = set(known)
@@ -96,5 +110,5 @@ def _respelt(found: Factor, known: list[str]) -> Factor:
         return found
     names = [*known, *new]
     votes = Factor(np.r_[: len(names), : len(known)], tuple(names))  # the model's spellings are commonest
-    usual = usual_spellings(votes, names, names, {})
+    usual = usual_spellings(votes, names, {})
     return Factor(found.codes, tuple([x if x in seen else usual.get(x, x) for x in found.levels]))

@@ -1,10 +1,12 @@
 """Options that several commands share, and values typed as NAME=VALUE."""
 
+import os
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from click import Context, Parameter, option
+from click import Command, Context, Parameter, option
 
 from logitkit.errors import OptionError
 
@@ -45,6 +47,8 @@ def pairs(
         values = {}
         for pair in typed:
             name, _, text = (part.strip() for part in split(pair, "="))
+            if re.match(r"[^=(\[]+=[-+\d.:eE\s]+,[^<>]+=", pair):
+                raise OptionError(f"{flag} takes one {form}, not {pair!r}. Repeat the option for each name.")
             if name in values:
                 raise OptionError(f"{flag} names {name!r} twice. Give it one value.")
             try:
@@ -56,3 +60,40 @@ def pairs(
         return values or None
 
     return option(flag, metavar=form, multiple=True, callback=gather, help=f"{help} May be repeated.")
+
+
+def _typed_costs(_context: Context, _option: Parameter, text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        false_positive, false_negative = map(float, text.replace(":", ",").split(","))
+    except ValueError:
+        raise OptionError(
+            f"--costs takes the costs of a false positive and a false negative, such as 1,5, not {text!r}."
+        ) from None
+    return false_positive, false_negative
+
+
+costs = option(
+    "--costs",
+    metavar="FP,FN",
+    callback=_typed_costs,
+    help="The costs of a false positive and a false negative.",
+)
+
+
+class WithFormula(Command):
+    """A command that takes DATA and FORMULA, and explains the usual slips in typing them."""
+
+    allow_extra_args = True
+
+    def invoke(self, ctx: Context) -> Any:
+        data, formula = ctx.params["data"], ctx.params["formula"]
+        if ctx.args:
+            ctx.fail(
+                f"Got unexpected extra arguments ({' '.join(ctx.args)}). "
+                'Put the formula, and any glob, in quotes: "y ~ a + b".'
+            )
+        if formula and "~" in data[1:] and "~" not in formula[1:] and not os.path.exists(data):
+            ctx.fail(f'The file comes before the formula: {ctx.command_path} {formula} "{data}"')
+        return super().invoke(ctx)

@@ -67,11 +67,10 @@ def predict(
     import logitkit as lk
     from logitkit.cli.new_rows import Needs, NewRows
     from logitkit.cli.sinks import write_blocks
-    from logitkit.engine import probabilities
-    from logitkit.fitting.progress import progress
     from logitkit.inference.evaluation import checked_threshold
     from logitkit.model.files import files_named
     from logitkit.model.unscored import Unscored
+    from logitkit.progress import progress
     from logitkit.tables import read_blocks
 
     model = lk.load(model_file)
@@ -97,7 +96,7 @@ def predict(
                 by_position = model.design is None and len(table.names) >= len(model.coef)
                 rows = NewRows(table, needs, text, hidden=kept if by_position else None)
                 carried = [rows.cells(name) for name in kept]
-                p = probabilities(model._scores(rows.for_model(), offset, unseen, unscored))
+                p = model._probabilities(rows.for_model(), offset, unseen, unscored)
                 columns = zip(names, p.reshape(len(p), len(names)).T, strict=True)
                 added = [pl.Series(name, values, nan_to_null=True) for name, values in columns]
                 yield pl.DataFrame(carried + added + ([_classes(model, p, threshold)] if classify else []))

@@ -17,7 +17,7 @@ Examples:
 """
 
 
-@command(epilog=EXAMPLES, no_args_is_help=True)
+@command(cls=options.WithFormula, epilog=EXAMPLES, no_args_is_help=True)
 @argument("data")
 @argument("formula", required=False)
 @options.labels

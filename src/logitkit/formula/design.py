@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from logitkit.formula.evaluate import evaluate, numbers
 from logitkit.formula.frame import Frame
 from logitkit.formula.levels import recode, spell
 from logitkit.formula.syntax import Node, column
-from logitkit.matrix import Coded, Matrix, from_columns
 from logitkit.tables import Column, Factor, as_factor
+
+if TYPE_CHECKING:  # matrix/ loads Numba, which only encoding needs
+    from logitkit.matrix import Matrix
 
 
 class Variable(NamedTuple):
@@ -114,8 +116,10 @@ class Design:
         """Each variable's values on any block of rows."""
         return {label: variable.values(frame) for label, variable in self.variables.items()}
 
-    def encode(self, values: Mapping[str, Column], rows: int) -> Matrix:
+    def encode(self, values: Mapping[str, Column], rows: int) -> "Matrix":
         """The matrix of these values, with no intercept column. Rows with a missing level are not marked."""
+        from logitkit.matrix import from_columns
+
         with np.errstate(all="ignore"):
             return from_columns([part for term in self.terms for part in _parts(term, values)], rows)
 
@@ -144,6 +148,8 @@ def _parts(term: Term, values: Mapping[str, Column]) -> list[Any]:
         bases = [[math.prod(cell[1:], start=cell[0]) for cell in product(*floats)]]
     if not factors:
         return list(bases[0])
+    from logitkit.matrix import Coded
+
     codes, width = _cells(factors)
     return [Coded(codes, width, x) for x in bases[0]] if bases else [Coded(codes, width)]
 

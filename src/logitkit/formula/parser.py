@@ -235,6 +235,12 @@ class _Parser:
         return token
 
     def expected(self, what: str) -> FormulaError:
+        if self.token == "|":
+            return FormulaError(
+                "The formula has a `|`, but there are no random effects such as (1 | id). Name the grouping "
+                "column in `cluster` for clustered errors, or in `strata` for conditional logit. "
+                "For a logical or, write I(a | b)."
+            )
         position = self.match.end() - len(self.token)
         found = f"{self.token[:40]!r} at character {position + 1}" if self.token else "its end"
         return FormulaError(

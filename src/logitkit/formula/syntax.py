@@ -24,6 +24,10 @@ _PIECE = re.compile(rf"(?P<name>{QUOTED_NAME}|{NAME})|{TEXT}|{NUMBER}|&&?|\|\|?|
 _RESPELT = {"^": "**", "&": " and ", "&&": " and ", "|": " or ", "||": " or ", "!": " not ", "~": " not "}
 _RESPELT |= {"TRUE": "True", "FALSE": "False", "#": "?"}
 _RESPELT |= {word: word for word in ("and", "or", "not", "in", "True", "False")}
+_FROM_R = {
+    **dict.fromkeys(("factor", "as.factor"), "Write C(x) to take a column as categories."),
+    "relevel": "Choose a baseline with the `reference` option.",
+}
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
     **{ast.Pow: "**", ast.USub: "negative", ast.UAdd: "I", ast.Not: "not", ast.And: "and", ast.Or: "or"},
@@ -146,7 +150,8 @@ def _arguments(name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> 
         return args, None
     if name not in TRANSFORMS:
         listed = ", ".join(["C", *TRANSFORMS, *FUNCTIONS])
-        raise FormulaError(f"there is no function {name}(). The functions are: {listed}.")
+        mend = _FROM_R.get(name, f"The functions are: {listed}.")
+        raise FormulaError(f"there is no function {name}(). {mend}")
     allowed = TRANSFORMS[name].options
     options = {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
     if allowed and len(args) > 1 and isinstance(args[-1], ast.Constant) and allowed[0] not in options:

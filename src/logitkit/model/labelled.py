@@ -9,7 +9,6 @@ from logitkit.engine import checked_weights
 from logitkit.errors import DataError
 from logitkit.formula import Frame
 from logitkit.formula.evaluate import numbers
-from logitkit.formula.frame import missing
 from logitkit.formula.levels import Levels, first_row, fold, listing
 from logitkit.formula.syntax import column
 from logitkit.tables import Factor, Table, as_factor, as_table, is_table
@@ -50,10 +49,10 @@ def given_labels(y: Any, rows: int) -> tuple[str, Factor]:
     return name if name and isinstance(name, str) else "y", labels
 
 
-def table_weights(table: Table, weights: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Checked weights, and the rows where a column of them has none."""
+def table_weights(table: Table, weights: Any) -> np.ndarray | None:
+    """Checked weights, with NaN where a column of them has none."""
     if not isinstance(weights, str):
-        return None if weights is None else checked_weights(weights, table.rows), None
+        return None if weights is None else checked_weights(weights, table.rows)
     frame = Frame.of(table, [weights])
     values = numbers(frame.columns[weights], column(weights), frame)
     if (bad := (values < 0) | np.isinf(values)).any():
@@ -62,6 +61,5 @@ def table_weights(table: Table, weights: Any) -> tuple[np.ndarray | None, np.nda
             f"The weights in column {weights!r} cannot be negative or infinite, "
             f"but {table.place(row)} holds {values[row]:g}."
         )
-    gap = missing(values)
     # Not `checked_weights`: the table may be one part of many, and have only zeros.
-    return np.asarray(values if gap is None else np.where(gap, 1.0, values), np.float64), gap
+    return np.asarray(values, np.float64)

@@ -1,33 +1,33 @@
-"""A fitted model: coefficients, classes and a design."""
+"""A fitted model: coefficients, classes and a design.
+
+Methods import the engine when they score, so that loading a model or writing its SQL does not load Numba.
+"""
 
 import math
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from logitkit.engine import checked_weights, linear_predictor, probabilities
-from logitkit.errors import DataError, OptionError
-from logitkit.families.ordinal import log_probabilities
-from logitkit.formula import Design, Frame
-from logitkit.formula.evaluate import evaluate
+from logitkit.errors import OptionError
+from logitkit.formula import Design
 from logitkit.formula.levels import Levels
-from logitkit.formula.syntax import Node, column
-from logitkit.inference.evaluation import Evaluation, checked_threshold
-from logitkit.model.counts import needed, shares, successes
-from logitkit.model.inputs import as_one_row, encode_rows
-from logitkit.model.labelled import class_codes, given_labels, table_weights
+from logitkit.formula.syntax import Node
+from logitkit.model.counts import needed
 from logitkit.model.mixes import Mixes, wants_average, with_average_levels
 from logitkit.model.one_row import UNUSUAL, row_scorer
 from logitkit.model.unscored import Unscored
-from logitkit.tables import Table, as_factor, as_table, is_table
+from logitkit.tables import Table, as_table, is_table
 from logitkit.tables.columns import is_dask
 from logitkit.tables.pieces import in_pieces, map_pieces
 from logitkit.tables.table import place_in_memory
+
+if TYPE_CHECKING:
+    from logitkit.inference.evaluation import Evaluation
 
 
 class Training(NamedTuple):
@@ -36,7 +36,7 @@ class Training(NamedTuple):
     rows: int
     loss: float
 
-    def matches(self, e: Evaluation) -> bool:
+    def matches(self, e: "Evaluation") -> bool:
         loss = e.log_loss * e.total_weight
         return e.n == self.rows and math.isclose(loss, self.loss, rel_tol=1e-9)
 
@@ -71,9 +71,9 @@ class Model:
             shape = (0,) if len(self.classes) == 2 else (0, len(self.classes))
             return data.map_partitions(self.predict, unseen=unseen, meta=np.empty(shape))
         if offset is not None or not in_pieces(data):
-            return probabilities(self._scores(data, offset, unseen))
+            return self._probabilities(data, offset, unseen)
         tally = Unscored()
-        pieces = map_pieces(lambda piece: probabilities(self._scores(piece, None, unseen, tally)), data)
+        pieces = map_pieces(lambda piece: self._probabilities(piece, None, unseen, tally), data)
         if any(np.isnan(piece).any() for piece in pieces):
             warnings.warn(tally.warning(), stacklevel=2)
         return np.concatenate(pieces)
@@ -89,7 +89,9 @@ class Model:
                 return self._row_scorer(row, float(row[self.offset] if offset is None else offset))
         except UNUSUAL:
             pass
-        p = probabilities(self._scores(as_one_row(row), offset, unseen))[0]
+        from logitkit.model.inputs import as_one_row
+
+        p = self._probabilities(as_one_row(row), offset, unseen)[0]
         return p if p.ndim else float(p)
 
     def classify(
@@ -100,8 +102,10 @@ class Model:
         Of two classes, the event where its probability reaches `threshold` (0.5); of more, the likeliest.
         """
         if threshold is not None:
+            from logitkit.inference.evaluation import checked_threshold
+
             checked_threshold(threshold, len(self.classes))
-        codes = self._codes(probabilities(self._scores(data, offset, unseen)), threshold)
+        codes = self._codes(self._probabilities(data, offset, unseen), threshold)
         if codes.min(initial=0) < 0 or any(isinstance(label, str) for label in self.classes):
             return np.array([*self.classes, None], dtype=object)[codes]
         return np.array(self.classes)[codes]
@@ -116,7 +120,7 @@ class Model:
         weights: Any = None,
         offset: Any = None,
         trials: Any = None,
-    ) -> Evaluation:
+    ) -> "Evaluation":
         """Judge the predictions on a table that holds the outcome, or on `X, y`.
 
         Args:
@@ -124,24 +128,15 @@ class Model:
             threshold: For the confusion matrix. By default where the costs break even: 0.5 if they are equal.
             weights: A column's name or one number a row. By default the training column, if the table has it.
         """
+        from logitkit.inference.evaluation import Evaluation
+        from logitkit.model.judging import judged
+
         if isinstance(data, tuple) and len(data) == 2 and (y is None or costs is None):
             (data, y), costs = data, y if costs is None else costs
         elif costs is None and isinstance(y, Mapping | tuple | list) and len(y) == 2:
             y, costs = (None, y) if is_table(data) or in_pieces(data) else (y, None)
-        judge = partial(self._judged, y=y, weights=weights, offset=offset, trials=trials)
-        named = all(isinstance(given, str | None) for given in (y, weights, offset, trials))
-        pieces = map_pieces(judge, data) if named and in_pieces(data) else [judge(data)]
-        labels, scores, masses, gaps = zip(*pieces, strict=True)
-        codes, z, dropped = np.concatenate(labels), np.concatenate(scores), sum(gaps)
-        weights = None if masses[0] is None else np.concatenate(masses)
-        if not len(z):
-            raise DataError(
-                f"None of the {dropped:,} rows can be scored. Each needs a label in {self.outcome!r}, "
-                "and a known value in every column that the model uses."
-            )
-        result = Evaluation(
-            codes, z, weights, classes=self.classes, costs=costs, threshold=threshold, n_dropped=dropped
-        )
+        rows, dropped = judged(self, data, y, weights, offset, trials)
+        result = Evaluation(*rows, classes=self.classes, costs=costs, threshold=threshold, n_dropped=dropped)
         result.training = self.training is not None and self.training.matches(result)
         return result
 
@@ -166,43 +161,29 @@ class Model:
             )
         if self.thresholds is None:
             return z
+        from logitkit.families.ordinal import log_probabilities
+
         return z - self.thresholds[0] if len(self.classes) == 2 else log_probabilities(z, self.thresholds)
 
-    def _judged(self, data: Any, y: Any, weights: Any, offset: Any, trials: Any) -> tuple[Any, Any, Any, int]:
-        """The classes, scores and weights of the rows that have all three, and how many do not."""
-        table = as_table(data) if is_table(data) else None
-        if table is None and y is None:
-            raise DataError("An array holds no outcome. Give the labels too, as in evaluate(X, y).")
-        z = self._scores(table or data, offset)
-        if y is not None and not (table and isinstance(y, str) and y in table.names):
-            labels = given_labels(y, len(z))[1]
-        elif table:
-            node = column(y) if y else self.response or column(self.outcome)
-            labels = as_factor(evaluate(node, Frame.of(table, node.columns())))
-        place = table.place if table else place_in_memory
-        if self.trials:
-            trials = needed("trials", trials, self.trials, table, len(z))
-            codes = shares(successes(labels, self.outcome), trials, self.outcome, self.trials, place)
-        else:
-            codes = class_codes(labels, self.classes, self.outcome, place)
-        kept = (codes >= 0) & ~np.isnan(z if z.ndim == 1 else z[:, 0])
-        if table:
-            weights = self.weights if weights is None and self.weights in table.names else weights
-            weights, gaps = table_weights(table, weights)
-            kept &= True if gaps is None else ~gaps
-        elif weights is not None:
-            weights = checked_weights(weights, len(z))
-        if self.trials:
-            weights = trials if weights is None else weights * trials
-        kept &= True if weights is None else weights > 0
-        if dropped := len(z) - int(np.count_nonzero(kept)):
-            codes, z, weights = codes[kept], z[kept], None if weights is None else weights[kept]
-        return codes, z, weights, dropped
+    def _probabilities(
+        self, data: Any, offset: Any, unseen: str, tally: Unscored | None = None
+    ) -> np.ndarray:
+        from logitkit.engine import probabilities
+
+        return probabilities(self._scores(data, offset, unseen, tally, stacklevel=4))
 
     def _scores(
-        self, data: Any, offset: Any = None, unseen: str = "missing", tally: Unscored | None = None
+        self,
+        data: Any,
+        offset: Any = None,
+        unseen: str = "missing",
+        tally: Unscored | None = None,
+        stacklevel: int = 3,
     ) -> np.ndarray:
         """What `link` gives, with NaN in the rows that cannot be scored. A `tally` replaces the warning."""
+        from logitkit.engine import linear_predictor
+        from logitkit.model.inputs import encode_rows
+
         table = as_table(data) if (self.offset or offset is not None) and is_table(data) else None
         data, coef, average = table or data, self.coef, wants_average(unseen)
         matrix, faults, averaged = encode_rows(
@@ -223,7 +204,7 @@ class Model:
         if counted.add(unscored, faults, data.place if isinstance(data, Table) else place_in_memory):
             z[unscored] = np.nan
             if tally is None:
-                warnings.warn(counted.warning(), stacklevel=3)
+                warnings.warn(counted.warning(), stacklevel=stacklevel)
         return self.link(z)
 
     @staticmethod

@@ -1,29 +1,43 @@
 """Count the rows that got no prediction, over any number of blocks, for one warning."""
 
-from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from logitkit.errors import ColumnWarning
 from logitkit.formula.levels import listing
-from logitkit.model.inputs import Fault
+
+if TYPE_CHECKING:
+    from logitkit.model.inputs import Fault
 
 _MOST_CAUSES = 5
 _MOST_LEVELS = 3
+
+
+class _Cause(NamedTuple):
+    """One variable's faults, with no rows, so that a worker can send it back."""
+
+    columns: list[str]
+    rows: int
+    first: str
+    unseen: tuple[Any, ...] | None  # a few of a factor's new levels; None for a number
+
+    def words(self) -> str:
+        cause = "is missing or infinite" if self.unseen is None else "is missing"
+        if levels := self.unseen:
+            shown = listing(levels[:_MOST_LEVELS]) + " and more" * (len(levels) > _MOST_LEVELS)
+            cause = f"is missing or new to the model ({shown})"
+        return f"{cause} in {self.rows:,}, first in {self.first}"
 
 
 class Unscored:
     def __init__(self) -> None:
         self.rows = self.count = 0
         self._first = ""
-        self._faults: dict[str, Fault] = {}  # each variable's first
-        self._places: dict[str, str] = {}
-        self._counts: Counter[str] = Counter()
-        self._unseen: dict[str, list[Any]] = {}
+        self._causes: dict[str, _Cause] = {}
 
-    def add(self, unscored: np.ndarray, faults: list[Fault], place: Callable[[int], str]) -> int:
+    def add(self, unscored: np.ndarray, faults: "list[Fault]", place: Callable[[int], str]) -> int:
         """Take in a block, and give the number of its rows that have no prediction."""
         count = int(np.count_nonzero(unscored))
         if count and not self.count and not faults:
@@ -31,24 +45,27 @@ class Unscored:
         self.rows += len(unscored)
         self.count += count
         for fault in faults:
-            if fault.label not in self._faults:
-                self._faults[fault.label] = fault
-                self._places[fault.label] = fault.place(int(fault.rows.argmax()))
-            self._counts[fault.label] += int(np.count_nonzero(fault.rows))
-            levels = dict.fromkeys([*self._unseen.get(fault.label, ()), *(fault.unseen or ())])
-            self._unseen[fault.label] = list(levels)[: _MOST_LEVELS + 1]
+            first = "" if fault.label in self._causes else fault.place(int(fault.rows.argmax()))
+            rows = int(np.count_nonzero(fault.rows))
+            self._note(fault.label, _Cause(fault.columns, rows, first, fault.unseen))
         return count
 
-    def warning(self) -> ColumnWarning:
-        faults = list(self._faults.values())
-        causes = "; ".join(map(self._cause, faults[:_MOST_CAUSES])) + "; ..." * (len(faults) > _MOST_CAUSES)
-        causes = causes or f"the first with a missing or infinite value is {self._first}"
-        columns = dict.fromkeys(name for fault in faults for name in fault.columns)
-        return ColumnWarning(f"{self.count:,} of {self.rows:,} rows got no prediction: {causes}.", columns)
+    def merge(self, later: "Unscored") -> None:
+        self.rows += later.rows
+        self.count += later.count
+        self._first = self._first or later._first
+        for label, cause in later._causes.items():
+            self._note(label, cause)
 
-    def _cause(self, fault: Fault) -> str:
-        cause = "is missing or infinite" if fault.unseen is None else "is missing"
-        if levels := self._unseen[fault.label]:
-            shown = listing(levels[:_MOST_LEVELS]) + " and more" * (len(levels) > _MOST_LEVELS)
-            cause = f"is missing or new to the model ({shown})"
-        return f"{fault.label} {cause} in {self._counts[fault.label]:,}, first in {self._places[fault.label]}"
+    def warning(self) -> ColumnWarning:
+        causes = [f"{label} {cause.words()}" for label, cause in self._causes.items()]
+        why = "; ".join(causes[:_MOST_CAUSES]) + "; ..." * (len(causes) > _MOST_CAUSES)
+        why = why or f"the first with a missing or infinite value is {self._first}"
+        columns = dict.fromkeys(name for cause in self._causes.values() for name in cause.columns)
+        return ColumnWarning(f"{self.count:,} of {self.rows:,} rows got no prediction: {why}.", columns)
+
+    def _note(self, label: str, cause: _Cause) -> None:
+        known = self._causes.get(label, cause._replace(rows=0))
+        levels = tuple(dict.fromkeys([*(known.unseen or ()), *(cause.unseen or ())]))
+        unseen = None if cause.unseen is None else levels[: _MOST_LEVELS + 1]
+        self._causes[label] = known._replace(rows=known.rows + cause.rows, unseen=unseen)

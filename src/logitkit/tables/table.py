@@ -52,8 +52,8 @@ class Table(ABC):
         folded = {known.casefold(): known for known in self.names}
         if close := get_close_matches(str(name).casefold(), folded, n=1):
             return DataError(f"There is no column {name!r}. Did you mean {folded[close[0]]!r}?")
-        listed = ", ".join(map(repr, self.names[:12])) + (", ..." if len(self.names) > 12 else "")
-        return DataError(f"There is no column {name!r}. The columns are: {listed or 'none'}.")
+        listed = ", ".join(map(repr, self.names[:12])) + (", ..." if len(self.names) > 12 else ".")
+        return DataError(f"There is no column {name!r}. The columns are: {listed if self.names else 'none.'}")
 
 
 def place_in_memory(row: int) -> str:

@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
 import logitkit as lk
-from logitkit.fitting import progress
+from logitkit import progress
 
 rng = np.random.default_rng(7)
 X = rng.normal(size=(240, 6))

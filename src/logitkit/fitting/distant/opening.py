@@ -13,14 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from logitkit.errors import DataError, OptionError
-from logitkit.fitting.progress import progress
 from logitkit.kernels.threads import thread_count
+from logitkit.progress import progress
 from logitkit.sources import Cluster, Stream
 from logitkit.sources.distant import Distant
 from logitkit.tables import Table, as_table, block_loaders, estimated_bytes, read_blocks, read_table
 from logitkit.tables.columns import is_dask
 from logitkit.tables.convert import DictTable
 from logitkit.tables.files.formats import expand
+from logitkit.tables.pieces import partitions
 
 _HEADROOM = 3  # reading and fitting in memory take about this many times the table's size
 _BLOCK_BYTES = 2**25
@@ -92,12 +93,9 @@ class DaskFrame:
 
     @contextmanager
     def parts(self, columns: list[str]) -> Iterator[Distant]:
-        import dask
-
         as_table(self.frame._meta).columns(columns)  # an unknown name is refused before any work starts
         labels = dict(zip(self.names(), self.frame.columns, strict=True))
-        partitions = self.frame[[labels[name] for name in columns]].to_delayed()
-        yield Cluster([dask.delayed(_partition)(frame, k) for k, frame in enumerate(partitions)])
+        yield Cluster(partitions(self.frame[[labels[name] for name in columns]]))
 
 
 def open_distant(data: Any, memory_limit: Any) -> Files | DaskFrame | None:
@@ -154,10 +152,4 @@ def _unspill(file: Path, start: str) -> Table:
     with file.open("rb") as source:
         table = DictTable(pickle.load(source))  # written just now, in a folder that only this user can enter
     table.place = lambda row: f"the row {row:,} after {start}" if row else start  # type: ignore[method-assign]
-    return table
-
-
-def _partition(frame: Any, number: int) -> Table:
-    table = as_table(frame)
-    table.place = partial("row {1} of partition {0}".format, number)  # type: ignore[method-assign]
     return table

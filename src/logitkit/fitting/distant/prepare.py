@@ -1,6 +1,6 @@
 """From parts of a table to a problem, and a source of its rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -41,7 +41,8 @@ def prepare_distant(text: Any, data: Files | DaskFrame, choices: Choices) -> Ite
     name, response = formula.outcome
     columns = list(dict.fromkeys([*response.columns(), *formula.columns()]))
     with data.parts(list(dict.fromkeys([*columns, *choices.columns]))) as tables:
-        parts = tables.derive(partial(_complete, columns, name, response, choices))
+        complete = partial(_complete, columns, name, response, choices)
+        parts = tables.derive(complete)
         frames = parts.derive(_frame)
         response = trained(name, response, frames)
         nodes = {label: trained(label, node, frames) for label, node in formula.variables.items()}
@@ -59,6 +60,8 @@ def prepare_distant(text: Any, data: Files | DaskFrame, choices: Choices) -> Ite
             rows.groups = dense_clusters(np.arange(len(survey.clusters)), None, choices.cluster)[-1:]
         mixes = {label: survey.weights(label, v.levels) for label, v in design.variables.items() if v.levels}
         shares = {label: tuple((mix / mix.sum()).tolist()) for label, mix in mixes.items()}
+        encode = partial(_encode, design, response, labels.levels)
+        rows_of = partial(_rows_of, complete, partial(encode, None))
         problem = Problem(
             rows,
             design.names(),
@@ -70,9 +73,9 @@ def prepare_distant(text: Any, data: Files | DaskFrame, choices: Choices) -> Ite
             design,
             response=response,
             errors=choices.errors,
-            elsewhere=Elsewhere(survey.weights("", labels.levels, fold), shares),
+            elsewhere=Elsewhere(survey.weights("", labels.levels, fold), shares, rows_of),
         )
-        source = parts.derive(partial(_encode, design, response, labels.levels, survey.clusters))
+        source = parts.derive(partial(encode, survey.clusters))
         yield checked_classes(problem), source.describe(survey.usage.used, rows.X)
 
 
@@ -80,6 +83,12 @@ def _complete(columns: list[str], name: str, response: Node, choices: Choices, t
     frame = Frame.of(table, columns)
     y = frame.columns[response.value] if response.op == "column" else None
     return complete_rows(frame, name, y, PerRow.of(choices, table, table.rows), choices)
+
+
+def _rows_of(
+    complete: Callable[[Table], Complete], encode: Callable[[Complete], Rows | None], table: Table
+) -> Rows | None:
+    return encode(complete(table))
 
 
 def _frame(part: Complete) -> Frame | None:

@@ -1,21 +1,32 @@
 """A fit whose rows are elsewhere."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
-from logitkit.engine import solve
+from logitkit.engine import linear_predictor, solve
 from logitkit.engine.penalised.modelled import narrowed
-from logitkit.errors import OptionError
+from logitkit.errors import DataError, OptionError
 from logitkit.fitting.distant.opening import DaskFrame, Files, refuse_options
 from logitkit.fitting.results.fit import Fit
 from logitkit.inference import Evaluation
-from logitkit.sources import Source
+from logitkit.model.judging import Scored
+from logitkit.sources import Rows, Source
+from logitkit.tables import Table
+from logitkit.tables.pieces import map_pieces
 
 
 def _needs_rows(question: str) -> Any:
     return lambda *_, **__: refuse_options(**{question: True})
+
+
+def _scored(rows_of: Callable[[Table], Rows | None], coef: np.ndarray, table: Table) -> Scored | None:
+    if (rows := rows_of(table)) is None:
+        return None
+    z = linear_predictor(rows.X, coef)
+    return Scored(rows.y, z if rows.offset is None else z + rows.offset, rows.weights)
 
 
 class DistantFit(Fit):
@@ -36,13 +47,16 @@ class DistantFit(Fit):
 
     def evaluate(self, data: Any = None, *args: Any, **options: Any) -> Evaluation:
         """As `Model.evaluate`. With no data, the training data is read once more."""
-        if data is None and any(options.get(name) is not None for name in ("weights", "offset", "trials")):
-            raise OptionError(
-                "`weights`, `offset` and `trials` need data. The training rows keep those of the fit."
-            )
-        result = self._evaluate_on(self._data.whole() if data is None else data, *args, **options)
-        result.training |= data is None
-        return result
+        if data is None:
+            return super().evaluate(None, *args, **options)
+        return self._evaluate_on(data, *args, **options)
+
+    def _training_rows(self) -> Scored:
+        assert self._problem.elsewhere
+        score = partial(_scored, self._problem.elsewhere.rows_of, self.model.coef)
+        if not (pieces := [piece for piece in map_pieces(score, self._data.whole()) if piece]):
+            raise DataError("The training data has changed since the fit, and now has no complete row.")
+        return Scored.joined(pieces)
 
     def _training_scores(self) -> np.ndarray:
         raise OptionError("This fit keeps no rows in memory. Give `predict` the data.")

@@ -11,7 +11,7 @@ from logitkit.errors import ConvergenceWarning, DataError, LogitkitWarning
 from logitkit.fitting.penalties.folds import deal
 from logitkit.fitting.penalties.grid import Grid, beyond
 from logitkit.fitting.prepare import Problem
-from logitkit.fitting.progress import progress
+from logitkit.progress import progress
 from logitkit.sources import Memory
 from logitkit.sources.rows import split_shares
 

@@ -85,7 +85,7 @@ def checked_choices(
     used = {name for name, on in switches.items() if on} | {
         name for name, x in others.items() if x is not None
     }
-    for (one, other), reason in _CLASHES.items():
+    for (one, other), reason in _CLASHES.items() if len(used) > 1 else ():
         if one in used and other in used:
             raise OptionError(f"`{one}` and `{other}` do not go together: {reason}. Leave one out.")
     baselines = {str(name): level for name, level in (reference or {}).items()}

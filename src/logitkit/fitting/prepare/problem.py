@@ -1,5 +1,6 @@
 """Rows ready to fit, and what they stand for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -32,6 +33,7 @@ class Elsewhere(NamedTuple):
 
     totals: np.ndarray  # each class's weight
     mixes: dict[str, Any]  # each factor's shares
+    rows_of: Callable[[Any], Rows | None]  # those of one part that the fit uses, if any
 
 
 @dataclass(frozen=True)

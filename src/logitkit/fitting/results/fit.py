@@ -32,6 +32,7 @@ from logitkit.inference.overview import Overview
 from logitkit.inference.plain import strict_json
 from logitkit.model import Model, Training
 from logitkit.model.files import checked_target, files_named, write_text
+from logitkit.model.judging import Scored
 from logitkit.model.mixes import training_mixes
 
 if TYPE_CHECKING:
@@ -174,16 +175,14 @@ class Fit(Questions):
         for option, given in {"weights": weights, "offset": offset, "trials": trials}.items():
             if given is not None:
                 raise OptionError(f"`{option}` needs data. The training rows keep the {option} of the fit.")
-        rows, usage = self._problem.rows, self._problem.usage
+        rows, usage = self._training_rows(), self._problem.usage
         return Evaluation(
-            rows.y,
-            self._training_scores(),
-            rows.weights,
+            *rows,
             classes=self.classes,
             costs=y if costs is None else costs,
             threshold=threshold,
             training=True,
-            n_dropped=usage.used + usage.dropped - len(rows),
+            n_dropped=usage.used + usage.dropped - len(rows.z),
         )
 
     @property
@@ -266,6 +265,10 @@ class Fit(Questions):
         rows = self._problem.rows
         z = linear_predictor(rows.X, self.model.coef)
         return self.model.link(z if rows.offset is None else z + rows.offset)
+
+    def _training_rows(self) -> Scored:
+        rows = self._problem.rows
+        return Scored(rows.y, self._training_scores(), rows.weights)
 
     def _evaluate_on(self, data: Any, *args: Any, **options: Any) -> Evaluation:
         try:

@@ -10,9 +10,9 @@ from logitkit.errors import LogitkitWarning
 from logitkit.fitting.penalties.search import Search
 from logitkit.fitting.penalties.shrinkage import kind
 from logitkit.fitting.prepare import Problem
-from logitkit.fitting.progress import progress
 from logitkit.fitting.results.coefficients import Layout, labels
 from logitkit.inference.plain import aligned
+from logitkit.progress import progress
 from logitkit.sources import Memory
 
 if TYPE_CHECKING:

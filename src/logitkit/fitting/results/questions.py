@@ -14,9 +14,8 @@ from logitkit.errors import OptionError
 from logitkit.fitting.prepare import Problem
 from logitkit.fitting.results.coefficients import as_frame, labels
 from logitkit.fitting.results.hypotheses import Tester
-from logitkit.formula.design import Design, Term, Variable
+from logitkit.formula.design import Design
 from logitkit.formula.levels import spell
-from logitkit.formula.syntax import column
 from logitkit.inference import contrasts, diagnostics, predictions, wald
 from logitkit.inference.collinearity import inflation
 from logitkit.inference.effects import FormulaEffects, Margins, array_effects
@@ -214,11 +213,7 @@ class Questions:
     @cached_property
     def _design(self) -> Design:
         """An array's columns are its variables."""
-        names = self._problem.names
-        return self._problem.design or Design(
-            {name: Variable(column(name)) for name in names},
-            [Term((name,), (False,), j, j + 1) for j, name in enumerate(names)],
-        )
+        return self._problem.design or Design.of_numbers(self._problem.names)
 
     @cached_property
     def _groups(self) -> list[Group]:

@@ -55,17 +55,24 @@ def hosmer_lemeshow(groups: Calibration, training: bool) -> ChiSquared:
 
 def intercept(ranking: Ranking) -> tuple[float, float]:
     """The shift of the log-odds that makes the expected events the observed ones, and its error."""
-    from scipy.optimize import brentq
-
     z, size = ranking.z, ranking.events + ranking.others
     others, events = (counts[-1] for counts in ranking.flagged)
     if not (others and events):
         return math.nan, math.nan
     base = math.log(events / others)
-    low, high = base - z[0] - 1, base - z[-1] + 1
-    shift = brentq(lambda a: size @ probabilities(z + a) - events, low, high, xtol=1e-13, maxiter=2000)
-    p = probabilities(z + shift)
-    information = float(size @ (p * (1 - p)))
+    low, high = base - float(z[0]) - 1, base - float(z[-1]) + 1
+    shift, stride = min(max(0.0, low), high), math.inf
+    # Newton's method, with bisection where it strays or stalls. scipy.optimize takes far longer to import.
+    while True:
+        p = probabilities(z + shift)
+        excess, information = float(size @ p - events), float(size @ (p * (1 - p)))
+        if not stride > 1e-12 * (1 + abs(shift)):
+            break
+        low, high = (low, shift) if excess > 0 else (shift, high)
+        target = shift - excess / information if information else math.inf
+        if not (low <= target <= high and abs(target - shift) <= stride / 2):
+            target = low / 2 + high / 2
+        shift, stride = target, abs(target - shift)
     if information < 1e-9 * min(others, events):  # every row is certain, so any shift would do
         return math.nan, math.nan
     return shift, information**-0.5

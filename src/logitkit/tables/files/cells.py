@@ -180,7 +180,7 @@ def _categories(cells: _Cells, habit: Habit | None) -> Factor:
     names = cells.values.str.normalize("NFC").to_list()
     levels = sorted(set(names).difference(MISSING))
     factor = Factor(cells.codes, tuple(names)).renamed(names, levels)
-    if not habit or not (usual := usual_spellings(factor, levels, levels, habit.spellings)):
+    if not habit or not (usual := usual_spellings(factor, levels, habit.spellings)):
         return factor
     odd = next(iter(usual))
     message = f"has levels that differ only in case or width: {odd!r} was read as {usual[odd]!r}."
@@ -194,9 +194,7 @@ def _word(name: str) -> str:
     return (name if name.isascii() else name.translate(_NARROW)).casefold()
 
 
-def usual_spellings(
-    raw: Factor, names: list[str], levels: list[str], earlier: dict[str, str]
-) -> dict[str, str]:
+def usual_spellings(raw: Factor, names: list[str], earlier: dict[str, str]) -> dict[str, str]:
     """Map "Yes" to a commoner "yes", or to the one in `earlier`. Codes such as AA, Aa and aa stay apart."""
     groups = spellings(raw, names, _word)
     usual: dict[str, str] = {}
