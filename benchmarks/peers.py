@@ -116,7 +116,7 @@ def _logitkit(p: Problem) -> Fit:
 def _lk_fit(p: Problem) -> Fit:
     import logitkit as lk
 
-    X, options = p.stored(p.X), dict(penalty=1 / p.C, l1_ratio=p.l1_ratio) if p.C < np.inf else {}
+    X, options = p.stored(p.X), dict(penalty=1 / p.C, l1_ratio=p.l1_ratio) if np.inf > p.C else {}
     baselines = np.empty(0, int)
     if hasattr(p.X, "select_dtypes"):  # as in R, a factor's first level has no coefficient
         widths = [p.X.select_dtypes("number").shape[1], *(p.X.select_dtypes("category").nunique() - 1)]

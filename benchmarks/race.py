@@ -2,9 +2,10 @@
 
     python benchmarks/race.py [WORKLOAD ...] [--shapes] [--seed N] [--scale S] [--peers a,b] [--limit SECONDS]
 
-logitkit runs at its defaults, as the estimator and as `lk.fit`; a gap past 1e-6 is printed. Each peer gets its most favourable tolerance and untimed
-preparation, and runs both with threaded BLAS and without, since some gain from that. Every
-contender runs in a process of its own, warm. By default only a workload's two fastest peers run.
+logitkit runs at its defaults, as the estimator and as `lk.fit`; a gap past 1e-6 is printed. Each peer
+gets its most favourable tolerance and untimed preparation, and runs both with threaded BLAS and without,
+since some gain from that. Every contender runs in a process of its own, warm. By default only the peers
+that have been fastest on a workload run.
 adelie pins an old NumPy: install it in another environment and set ADELIE_PYTHON.
 """
 

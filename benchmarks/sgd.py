@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import SGDClassifier
 from sklearn.metrics import log_loss
+from workloads import make
 
 import logitkit as lk
 
@@ -38,6 +39,10 @@ def main(rows=1_000_000, columns=50):
     y = (random.random(rows) < expit(X @ random.normal(0, 0.3, columns))).astype(int)
     for epochs in (1, 5):
         race(X, y, epochs)
+    print("Sparse rows")
+    text = make("text-l2", scale=rows / 1e6)
+    for epochs in (1, 5):
+        race(text.X, text.y, epochs)
 
 
 if __name__ == "__main__":

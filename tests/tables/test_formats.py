@@ -1,7 +1,9 @@
 import datetime
 
+import numpy as np
 import openpyxl
 import pytest
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import logitkit as lk
 from logitkit.errors import DataError, OptionError
@@ -73,5 +75,29 @@ def test_libsvm_stays_sparse(tmp_path):
     assert table.features(4, 1).toarray().tolist() == [[0.5, 0, 1, 0], [0, 1.5, 0, 0]]
     assert table.place(1) == f"line 4 of {path}"
     path.write_text("+1 1:0.5\n-1 2:1\n-1 2:oops\n+1 1:2\n")
+    with pytest.raises(DataError, match="Line 3 "):
+        lk.read_table(path)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_libsvm_is_read_as_scikit_learn_reads_it(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(40, 12)) * 10.0 ** rng.integers(-30, 30, 12) * (rng.random((40, 12)) < 0.15)
+    X[0, 0] = 1
+    extras = {"comment": "a: b", "query_id": np.arange(40)} if seed % 2 else {}
+    dump_svmlight_file(X, rng.choice([-1, 1, 2.5], 40), str(path := tmp_path / "a.svm"), **extras)
+    if seed > 2:
+        path.write_bytes(path.read_bytes().replace(b"\n", b" \r\n\n").replace(b" ", b" \t"))
+    table, (matrix, labels) = lk.read_table(path), load_svmlight_file(path)
+    assert table.matrix.shape == matrix.shape and (table.matrix != matrix).nnz == 0
+    assert table.labels.tolist() == labels.tolist()
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["2:1 3:1", "1 1 2:1", "1 2:", "1 :2", "2:", "1 2:1:1", "1 3:1 2:1", "1 2:1 2:1", "1 2.5:1", "1 -2:1"],
+)
+def test_a_bad_libsvm_line_is_named(tmp_path, line):
+    (path := tmp_path / "a.svm").write_text(f"1 1:0.5\n\n{line}\n0 1:2\n")
     with pytest.raises(DataError, match="Line 3 "):
         lk.read_table(path)

@@ -16,6 +16,8 @@ _OPENING = re.compile(
     rb"(?:[ \t]*(?:#[^\n]*|[-+.0-9]+)?[ \t\r]*\n){0,1000}"
     rb"[ \t]*[-+.,0-9]+(?:[ \t]+(?:qid|[0-9]+):[-+.0-9eE]+)+[ \t\r]*(?:#|\n|$)"
 )
+_LINE = b"\n-inf:0\n"  # a pair that stands for the start of a line
+_SPACES = bytes.maketrans(b" \t\r", b"\n\n\n")
 
 
 def is_libsvm(raw: bytes) -> bool:
@@ -78,24 +80,53 @@ class SparseTable(Table):
         return [dense[i] if i in dense else factor_of_numbers(self.labels) for i in positions]
 
 
-def _parse(name: str, raw: bytes) -> Any:
-    from sklearn.datasets import load_svmlight_file
-
+def _parse(name: str, raw: bytes) -> tuple[Any, np.ndarray]:
     try:
-        return load_svmlight_file(io.BytesIO(raw), zero_based=True)
-    except (ValueError, OverflowError) as error:
+        return _rows(raw)
+    except ValueError as error:
         reason = error
-    # The parser names no line, so halve the lines until one is left.
+    # The error names no line, so halve the lines until one is left.
     lines = raw.split(b"\n")
     low, high = 0, len(lines)
     while high - low > 1:
         middle = (low + high) // 2
         try:
-            load_svmlight_file(io.BytesIO(b"\n".join(lines[low:middle])), zero_based=True)
+            _rows(b"\n".join(lines[low:middle]))
             low = middle
-        except (ValueError, OverflowError):
+        except ValueError:
             high = middle
     raise DataError(
         f"Line {low + 1} of {name} is not LIBSVM ({reason}). "
         "Write one label, then index:value pairs in rising order."
     )
+
+
+def _rows(raw: bytes) -> tuple[Any, np.ndarray]:
+    """With each word on a line of its own, the file is a CSV of two columns, which Polars reads fastest."""
+    import polars as pl
+    from scipy import sparse
+
+    if b"#" in raw or b"qid" in raw:
+        raw = re.sub(rb"#.*|qid:\S+", b"", raw)
+    words = (_LINE[1:] + raw.replace(b"\n", _LINE)).translate(_SPACES)
+    schema = {"index": pl.Float64, "value": pl.Float64}
+    try:
+        frame = pl.read_csv(words, has_header=False, separator=":", quote_char=None, schema=schema)
+    except pl.exceptions.PolarsError:
+        raise ValueError("a word is neither a number nor index:value") from None
+    frame = frame.drop_nulls("index")
+    index, value, alone = (part.to_numpy() for part in (*frame, frame["value"].is_null()))
+    starts = index == -np.inf
+    if (~alone).sum() != words.count(b":") or (alone[1:] != (starts[:-1] & ~starts[1:])).any():
+        raise ValueError("a label or half of a pair is missing, or out of place")
+    pairs = ~(starts | alone)
+    columns = index[pairs]
+    if (columns != np.floor(columns)).any() or not 0 <= columns.min(initial=0) <= columns.max(
+        initial=0
+    ) < 2**62:
+        raise ValueError("an index is not a whole number from 0 up")
+    if (pairs[1:] & pairs[:-1] & (index[1:] <= index[:-1])).any():
+        raise ValueError("its indices do not rise")
+    edges = np.append(pairs.cumsum()[alone], len(columns))
+    shape = len(edges) - 1, int(columns.max(initial=0)) + 1
+    return sparse.csr_matrix((value[pairs], columns.astype(np.int64), edges), shape), index[alone]
