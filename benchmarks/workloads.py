@@ -202,6 +202,7 @@ SHAPES: dict[str, Callable[[np.random.Generator, float], Problem]] = {
     "columns-5000-wide": lambda rng, s: replace(_factors(rng, int(500 * s), 5_000), C=1.0),
     "rows-100-wide": lambda rng, s: replace(_factors(rng, int(100 * s), 5_000), C=1.0),
     "classes-100": lambda rng, s: _classes(rng, int(20_000 * s), 50, 100),
+    "classes-wide": lambda rng, s: _classes(rng, int(4_000 * s), 1_024, 20),
     "topics": lambda rng, s: _topics(rng, int(2_000 * s), 7_000, 100),
     "levels-100000": lambda rng, s: _categories(rng, int(500_000 * s), (12, 100_000)),
     "rare": lambda rng, s: _table(rng, int(500_000 * s), 30, raw=True, shift=-8.9),

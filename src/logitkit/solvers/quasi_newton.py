@@ -16,6 +16,7 @@ from logitkit.solvers.line_search import line_search
 from logitkit.solvers.objective import Goal, Objective, Operator, Point, Result, Status, steady
 
 _MISLED = 6  # trials of one line search, after which the metric is no guide
+_REMEMBERED = 2**19  # values of past steps, beyond which going through them rivals a pass
 
 
 class Metric(NamedTuple):
@@ -45,7 +46,7 @@ Pair = tuple[np.ndarray, np.ndarray, float]  # a step, the gradient's change, an
 
 def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner: Preconditioner) -> Result:
     """Minimise from `point`, which holds its Hessian's diagonal if the preconditioner needs it."""
-    history: deque[Pair] = deque(maxlen=20 if len(point.theta) < 20_000 else 5)
+    history: deque[Pair] = deque(maxlen=max(3, min(20, _REMEMBERED // (len(point.theta) + 1))))
     gaps: list[float] = []
     rebuild, patience, earlier = True, 0.3, None
     for steps in range(goal.max_steps + 1):
@@ -62,8 +63,9 @@ def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner:
         if goal.trusting and gap <= target / 3:
             return Result(point, step, Status.CONVERGED, steps)
         gaps.append(gap)
-        if metric.rescaled:  # its gap is only the next step's gain, the first term of a geometric series
-            target *= 1 - (_rate(gaps[-9:]) or 0.0)
+        if metric.rescaled:
+            # Its gap is only the first term of a series of gains, and a slow series goes on to slow down.
+            target *= (1 - (_rate(gaps[-9:]) or 0.0)) ** 1.5
         bound = gap
         if point.diagonal is not None and gap <= max(target, goal.drift):
             # A row's sharp turn can fill the history with curvature that is long gone, so ask the metric too.
