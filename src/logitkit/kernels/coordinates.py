@@ -2,7 +2,9 @@
 
 No Hessian is formed. Descent keeps `moved`, the change that its step makes to each row's predictor, so a
 visit costs one column. Column j is `data[edges[j]:edges[j + 1]]`, in these `rows` or else in every row.
-Arrays over coefficients have the intercept last.
+
+`limits` holds each coefficient's penalties and bounds. `R` is scratch with an entry for each row of the
+data, and `C` for each coefficient. Arrays over coefficients have the intercept last.
 """
 
 from typing import Any
@@ -18,6 +20,7 @@ _L1, _RIDGE, _LOWER, _UPPER = range(4)  # rows of `limits`
 OFFSET, RESIDUAL, _Z, _CURVATURE, _MOVED, _EARLIER, _WAY = range(BY_ROW)
 _X, _SLOPE, _MEAN, _SPREAD, _BEFORE = range(BY_COEFFICIENT)
 _SWEEPS = 200  # for one step, after which its model is out of date
+_PATIENCE = 5000  # sweeps in all, after which the caller takes a method with a Hessian
 _FARTHEST = 100.0  # times a sweep's move; a longer coast would follow rounding errors
 _ACCURACY = 0.02  # the share of a step's gain that descent may leave
 
@@ -201,21 +204,20 @@ def fit(
     weights: np.ndarray | None,
     limits: np.ndarray,
     intercept: bool,
-    goal: tuple[float, float, float],
-    sweeps: int,
+    tolerance: float,
+    doubt: float,
     coef: np.ndarray,
     R: np.ndarray,
     C: np.ndarray,
     active: np.ndarray,
 ) -> tuple[float, int, bool]:
-    """Improve `coef` in place, for up to `sweeps`. Gives the loss, the steps, and whether the goal was met.
+    """Improve `coef` in place. Gives the loss, the steps, and whether it converged.
 
-    `limits` has the rows l1, ridge, lower and upper. `R` is scratch by row, with its row OFFSET filled
-    in; `C` and `active` are scratch by coefficient. The `goal` is a relative and an absolute gap, and a
-    share of the objective for the breach's square times the penalty: the breach needs no curvature, so
-    neither a wild row nor a slow descent can make it look small.
+    `R` comes with its row OFFSET filled in. As shares of the objective, `tolerance` limits the last step's
+    gain, and `doubt` the breach's square times the penalty: the breach needs no curvature, so neither a
+    wild row nor a slow descent can make it look small.
     """
-    relative, absolute, doubt = goal
+    sweeps = _PATIENCE
     (loss, penalty), state, gain = _evaluate(edges, rows, data, y, weights, limits, coef, R), 1, np.inf
     for steps in range(300):
         value, pull, total = loss + penalty, 0.0, 0.0
@@ -224,7 +226,7 @@ def fit(
             R[_MOVED, i] = R[_EARLIER, i] = 0.0
         C[_SLOPE, -1], C[_SPREAD, -1] = pull, total
         count, worst = _choose(edges, rows, data, limits, coef, R, C, active)
-        target = max(relative * value, absolute)
+        target = tolerance * value
         if gain <= target and worst * worst * (penalty or value) <= doubt * value:
             return loss, steps, True
         if sweeps <= 0 or not value < np.inf:

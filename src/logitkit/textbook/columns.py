@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from logitkit.matrix import Matrix
-from logitkit.matrix.columnar import Columnar
 from logitkit.matrix.dense import Dense
 from logitkit.matrix.sparse import Sparse
 
@@ -22,21 +21,13 @@ def by_rows(X: Matrix) -> Any:
         indptr = np.append(X.spans[0], X.spans[1][-1])
         data = X.data if X.data.dtype.kind == "f" else X.data.astype(np.float64)
         return sparse.csr_array((data, X.indices.view(f"i{X.indices.itemsize}"), indptr), X.shape)
-    assert isinstance(X, Columnar)
-    rows, places = X.shape[0], np.sort(X.full_at[1:])
-    numbers = np.empty((rows, len(places)))
-    for group in X.groups:
-        at = slice(None) if np.array_equal(group.at, places) else np.searchsorted(places, group.at)
-        for start in range(0, rows, _BLOCK):
-            numbers[start : start + _BLOCK, at] = group.values(np.arange(start, min(start + _BLOCK, rows))).T
-    if X.codes is None:
-        return numbers
-    codes, values = X.codes
-    columns = np.hstack([np.broadcast_to(places, numbers.shape), codes]) - 1
-    data = np.hstack([numbers, np.ones(codes.shape) if values is None else values])
-    present = columns >= 0
-    indptr = np.append(0, present.sum(axis=1).cumsum())
-    return sparse.csr_array((data[present], columns[present], indptr), X.shape)
+    if X.numbers(np.arange(0))[1].shape[1] < X.shape[1]:
+        return X.compressed()
+    full = np.empty(X.shape)
+    for start in range(0, len(full), _BLOCK):
+        columns, values = X.numbers(np.arange(start, min(start + _BLOCK, len(full))))
+        full[start : start + _BLOCK, columns] = values
+    return full
 
 
 def standardized(X: Any, centered: bool) -> tuple[Any, np.ndarray, np.ndarray]:

@@ -30,7 +30,7 @@ def pays(working: WorkingSet) -> bool:
 
 
 def solve(working: WorkingSet, strengths: Sequence[float], goal: Goal) -> Solved:
-    """It stops at the first strength on which descent is slow, leaving its progress in `working.coef`."""
+    """The fits before the first strength on which descent is slow."""
     rows = working.objective.source.whole
     assert rows is not None
     order = np.append(working.places[1:], 0)  # the kernel has the intercept last
@@ -39,18 +39,18 @@ def solve(working: WorkingSet, strengths: Sequence[float], goal: Goal) -> Solved
     by_row = np.empty((coordinates.BY_ROW, len(rows)))
     by_row[coordinates.OFFSET] = 0.0 if rows.offset is None else rows.offset
     scratch = by_row, np.empty((coordinates.BY_COEFFICIENT, len(order))), np.empty(len(order), np.intp)
-    aim = goal.relative, goal.absolute, _DOUBT if goal.relative < 1e-6 else np.inf
+    doubt = _DOUBT if goal.relative < 1e-6 else np.inf
     fits, residuals = [], []
     for strength in strengths:
         limits = working.limits.take(order, 1)
         limits[:2] *= strength
         loss, steps, met = coordinates.fit(
-            *entries, y, rows.weights, limits, intercept, aim, 5000, coef, *scratch
+            *entries, y, rows.weights, limits, intercept, goal.relative, doubt, coef, *scratch
         )
-        full = np.zeros(len(working.coef))
-        full[order] = coef
         if not met:
             break
+        full = np.zeros(len(working.coef))
+        full[order] = coef
         fits.append(Fitted(full, loss, steps, Status.CONVERGED))
         residuals.append(by_row[coordinates.RESIDUAL].copy())
     return fits, lambda: Memory(rows.changed(weights=np.column_stack(residuals))).sum(transposed)[0]

@@ -36,7 +36,7 @@ def follow(
     ridge, done = penalty.weights(data).ridge, 0
     if row_space.pays(data, objective, len(strengths)):
         space = row_space.RowSpace(data, objective, ridge)
-        ones = np.sign(np.arange(len(space.objective.held), dtype=np.float64))
+        ones = np.append(0.0, np.ones(len(space.objective.held) - 1))  # the intercept goes free
         for small in _ridge(space.data, space.objective, ones, strengths, tolerance, exact):
             if not (fitted := space.lift(small, strengths[done], tolerance)):
                 break
