@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from scipy.special import expit
+from sklearn import linear_model
 
 import logitkit as lk
 import oracle
@@ -79,6 +80,12 @@ def words(rows, columns, classes, seed=0):
     return X, np.argmax(X @ rng.normal(0, 0.5, (columns, classes)) + rng.gumbel(size=(rows, classes)), axis=1)
 
 
+def cross_posted(rows, columns, classes):
+    """One text in ten repeats another, under a label of its own."""
+    X, y = words(rows, columns, classes)
+    return X[np.arange(rows) % (rows - rows // 10)], y
+
+
 SHAPES = {
     "class-blocks": lambda: oracle.simulate(3000, 100, classes=8, strength=4),
     "many-classes": lambda: oracle.simulate(3000, 10, classes=40, strength=3),
@@ -87,6 +94,10 @@ SHAPES = {
     "sketch": lambda: oracle.simulate(900, 1200, strength=3),
     "sketch-classes": lambda: oracle.simulate(700, 1200, classes=12, strength=3),
     "dual": lambda: words(1000, 20_000, 2),
+    "dual-classes": lambda: words(500, 4000, 9),
+    "dual-stalls": lambda: cross_posted(1000, 20_000, 2),
+    "dual-classes-stall": lambda: cross_posted(300, 4000, 5),
+    "square": lambda: cross_posted(1200, 2500, 4),
     "sparse": lambda: words(12_000, 9000, 2),
     "sparse-classes": lambda: words(1500, 3000, 12),
 }
@@ -101,6 +112,21 @@ def test_every_solver_closes_the_duality_gap(shape, C):
     tight = lk.LogisticRegression(C=C, tol=1e-7).fit(X, y, weights)
     assert oracle.ridge_gap(tight, X, y, C, weights) < 1e-8
     assert oracle.objective(model, X, y, C, weights) < oracle.objective(tight, X, y, C, weights) * (1 + 3e-7)
+
+
+@pytest.mark.parametrize("classes", [2, 6])
+def test_conflicting_repeats_under_a_weak_penalty_reach_the_optimum(classes):
+    X, y = cross_posted(200, 9000, classes)
+    model = lk.LogisticRegression(C=1e4).fit(X, y)
+    peer = linear_model.LogisticRegression(C=1e4, solver="newton-cg", tol=1e-11, max_iter=1000).fit(X, y)
+    assert oracle.objective(model, X, y, 1e4) < oracle.objective(peer, X, y, 1e4) * (1 + 1e-7)
+
+
+def test_a_ridge_path_of_many_classes_matches_fits_from_scratch():
+    X, y = words(400, 4000, 7)
+    path = lk.path(X, y, l1_ratio=0.0, penalties=[3.0, 1.0, 0.3, 0.1])
+    alone = lk.fit(X, y, penalty=0.1).model.coef
+    np.testing.assert_allclose(path.coefficients[0.1], alone.T.ravel(), atol=5e-3)
 
 
 LAYOUTS = {

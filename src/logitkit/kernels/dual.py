@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from logitkit.kernels.jit import kernel
+from logitkit.kernels.jit import helper, kernel
+from logitkit.kernels.losses import exp
+from logitkit.kernels.sparse import add_row
 
 
 @kernel
@@ -13,13 +15,13 @@ def ascend(
     indices: np.ndarray,
     data: np.ndarray,
     order: np.ndarray,
-    side: np.ndarray,
     reach: np.ndarray,
     norms: np.ndarray,
     lift: float,
+    coef: np.ndarray,
+    side: np.ndarray,
     odds: np.ndarray,
     shares: np.ndarray,
-    coef: np.ndarray,
 ) -> tuple[float, float]:
     """Visit each row once, making its `odds` (the log-odds of its other outcome) agree with `coef`.
 
@@ -55,3 +57,66 @@ def ascend(
         for k in range(start, end):
             slopes[indices[k]] += change * data[k]
     return gain, pull
+
+
+@helper
+def _settle(z: np.ndarray, stiffness: float, logs: np.ndarray, shares: np.ndarray, step: np.ndarray) -> None:
+    """Newton's method for shares = softmax(z - stiffness x shares), in their logarithms."""
+    free = -math.log(stiffness)  # the logarithm of a share whose own pull begins to be felt
+    for _ in range(12):
+        level = weight = total = 0.0
+        for k in range(len(z)):
+            ease = 1 / (1 + stiffness * shares[k])
+            step[k] = ease * (z[k] - stiffness * shares[k] - logs[k])
+            level, weight = level + shares[k] * step[k], weight + shares[k] * ease
+        for k in range(len(z)):
+            move = min(step[k] - level / weight / (1 + stiffness * shares[k]), max(2.0, free - logs[k]))
+            logs[k] = min(logs[k] + move, 0.0)
+            step[k] = shares[k] * (1 + move)  # what a straight line foretells
+            shares[k] = exp(logs[k])
+            total += shares[k]
+        surprise, shift = 0.0, math.log(total)
+        for k in range(len(z)):
+            shares[k], logs[k] = shares[k] / total, logs[k] - shift
+            surprise += abs(shares[k] - step[k])
+        if stiffness * surprise < 0.05:
+            break
+
+
+@kernel
+def ascend_many(
+    spans: tuple[np.ndarray, np.ndarray],
+    indices: np.ndarray,
+    data: np.ndarray,
+    order: np.ndarray,
+    reach: np.ndarray,
+    norms: np.ndarray,
+    lift: float,
+    coef: np.ndarray,
+    logs: np.ndarray,
+    shares: np.ndarray,
+    work: np.ndarray,
+) -> float:
+    """`ascend` for several classes, among which each row has `shares`, with their `logs`.
+
+    `work` has four rows as wide as `coef`. The first gathers the intercepts' pulls; the rest are scratch.
+    """
+    gain, classes = 0.0, range(coef.shape[1])
+    for i in order:
+        entries = range(np.uintp(spans[0][i]), np.uintp(spans[1][i]))
+        stiffness = reach[i] * (norms[i] + lift) + 1e-300
+        for k in classes:
+            work[1, k], work[2, k] = coef[0, k] + stiffness * shares[i, k], shares[i, k]
+        for at in entries:
+            add_row(work, 1, np.float64(data[at]), coef, np.intp(indices[at]) + 1)
+        _settle(work[1], stiffness, logs[i], shares[i], work[3])
+        for k in classes:
+            change = reach[i] * (work[2, k] - shares[i, k])
+            bend = stiffness + 2 / (work[2, k] + shares[i, k] + 1e-300)
+            gain += 0.5 * change * change * bend / reach[i]
+            work[2, k] = change
+            work[0, k] += change
+            coef[0, k] += lift * change
+        for at in entries:
+            add_row(coef, np.intp(indices[at]) + 1, np.float64(data[at]), work, 2)
+    return gain

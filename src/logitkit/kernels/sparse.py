@@ -64,7 +64,7 @@ def _add_four(_: Any, out: Any, to: Any, scale: Any, source: Any, start: Any) ->
 
 
 @helper
-def _add_row(out: np.ndarray, i: int, scale: float, source: np.ndarray, j: int) -> None:
+def add_row(out: np.ndarray, i: int, scale: float, source: np.ndarray, j: int) -> None:
     """out[i] += scale * source[j]. Rows are too short for the compiler's own vector loop to start."""
     width = out.shape[1]
     whole = width & ~3
@@ -141,7 +141,7 @@ def add_times_many(
         start, end = _span(spans, i)
         for k in range(start, end):
             j, x = _entry(indices, data, k)
-            _add_row(z, i, x, coef, np.intp(j))
+            add_row(z, i, x, coef, np.intp(j))
 
 
 @kernel
@@ -152,7 +152,7 @@ def add_transposed_many(
         start, end = _span(spans, i)
         for k in range(start, end):
             j, x = _entry(indices, data, k)
-            _add_row(out, np.intp(j), x, r, i)
+            add_row(out, np.intp(j), x, r, i)
 
 
 @kernel

@@ -80,10 +80,10 @@ class Goal(NamedTuple):
         return self.reach is None or share < 1e-4 or float(np.abs(step * self.reach).max()) < 1e-3
 
 
-def steady(before: np.ndarray | None, after: np.ndarray | None) -> bool:
+def steady(before: np.ndarray | None, after: np.ndarray | None, share: float = 0.75) -> bool:
     """Whether curvature held over a step, so that the quadratic model behind the gap can be trusted.
 
     A wild outlier, or a separated row, loses most of its curvature at each step. While it lasts, that
     curvature makes the gap look small however much is left to gain.
     """
-    return before is not None and after is not None and bool((after >= 0.75 * before).all())
+    return before is not None and after is not None and bool((after >= share * before).all())

@@ -17,11 +17,13 @@ from logitkit.engine.methods.dual import dual_start
 from logitkit.engine.methods.preconditioners import ClassBlocks, SampledHessian
 from logitkit.engine.methods.sketch import Sketch
 from logitkit.engine.methods.starts import Start, opening
-from logitkit.engine.methods.wide import CenteredDiagonal, hessian_products
+from logitkit.engine.methods.wide import CenteredDiagonal, hessian_products, mostly_penalty
 from logitkit.solvers import Goal, Point, Result, Status, newton, newton_cg, quasi_newton
+from logitkit.solvers.objective import steady
 
 _MAX_PASSES = 20_000
 _PATIENCE = 3000  # passes without a factorisation, past which something is amiss
+_BRIEF = 80  # steps of L-BFGS, where Newton-CG is the better method for a hard problem
 _DEAR = 40  # passes, for a factorisation that is tried only after methods without one
 _AFFORDABLE = 300  # passes, for a Hessian that settles a doubt
 FINE = 1e-19  # a gap that leaves log-odds right to about nine digits
@@ -107,23 +109,31 @@ def _with_rough_hessians(
         return Result(replace(point, theta=theta), np.zeros_like(theta), Status.STOPPED, 0)
     budget = int(min(60 + 5 * price, _MAX_PASSES))
     goal = goal._replace(max_steps=budget, reach=objective.per_coefficient(data.scale))
-    result = quasi_newton(objective, point, goal, metric)
+    result, at_first = quasi_newton(objective, point, goal, metric), point.diagonal
     restarts = int(min(price / 30, 20))  # together they cost less than one Hessian
     while restarts and result.status is Status.STOPPED and result.steps < budget:
         metric.damping, restarts = 1e-2 * result.point.value * data.scale**2, restarts - 1
         point = objective.at(result.theta, diagonal=True)
         result = quasi_newton(objective, point, goal, metric).after(result.steps)
+    # Short steps can make a wild row's curvature look steady while it is still fading.
+    faded = result.status is Status.CONVERGED and not steady(at_first, result.point.diagonal, 1e-4)
+    if faded and has_wild_row(data.scale, objective, result.point):
+        return result._replace(status=Status.STOPPED)
     return result
 
 
 def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal, passes: float) -> Result:
-    """L-BFGS, and if that is misled, Newton-CG."""
+    """L-BFGS, and if that is misled or slow, Newton-CG."""
     slack = WIDE_SLACK / (3 if objective.family.outputs else 1)  # one metric for all classes is a worse judge
     goal = goal._replace(relative=slack * goal.relative, max_steps=int(min(passes, _PATIENCE)))
-    metric = Sketch(objective) if objective.source.layout.suits_blas else CenteredDiagonal(objective)
-    near = dual_start(objective, theta, goal.relative)
-    result = quasi_newton(objective, objective.first(theta if near is None else near), goal, metric)
-    if result.status is Status.STOPPED and result.steps < goal.max_steps:
-        curve = partial(hessian_products, objective)
-        return newton_cg(objective, result.point, goal, curve).after(result.steps)
-    return result
+    full = objective.source.layout.suits_blas
+    level = not full and mostly_penalty(objective)
+    theta, stalled = dual_start(objective, theta, goal.relative) or (theta, False)
+    point, steps = objective.first(theta), 0
+    if not stalled:  # on rows that are alike but differ in outcome, which would slow L-BFGS too
+        brief = goal._replace(max_steps=min(goal.max_steps, _BRIEF)) if level else goal
+        result = quasi_newton(objective, point, brief, (Sketch if full else CenteredDiagonal)(objective))
+        if result.status is not Status.STOPPED or result.steps == goal.max_steps:
+            return result
+        point, steps = result.point, result.steps
+    return newton_cg(objective, point, goal, partial(hessian_products, objective, level=level)).after(steps)

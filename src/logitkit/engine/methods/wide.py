@@ -14,6 +14,8 @@ from logitkit.solvers import Curvature, Metric, Point
 from logitkit.solvers.objective import Operator
 from logitkit.sources import Rows
 
+_STEEPEST = 10  # columns
+
 Bent = list[tuple[Matrix, Terms]]  # a part's blocks, each with its curvature
 
 
@@ -34,10 +36,25 @@ def curvature_moments(objective: Likelihood, theta: np.ndarray) -> Sequence[np.n
     return column_moments(objective.source, partial(_curvature, objective.family, objective.coef(theta)))
 
 
-def hessian_products(objective: Likelihood, theta: np.ndarray) -> Curvature:
+def mostly_penalty(objective: Likelihood) -> bool:
+    """Whether rows are so few that most directions have the penalty's curvature and no other."""
+    size = len(objective.held)
+    return objective.source.rows <= size and bool(objective.ridge[objective.held.size // size :].all())
+
+
+def hessian_products(objective: Likelihood, theta: np.ndarray, level: bool = False) -> Curvature:
+    """With `level`, all but the steepest columns are scaled by their penalties alone.
+
+    Conjugate gradients then deal at once with every direction that has no other curvature.
+    """
     family = objective.family
     bent = objective.source.derive(partial(_bend, family, objective.coef(theta)))
-    metric = Centred(objective, *bent.sum(partial(_moments, len(objective.held)))).metric()
+    centred = Centred(objective, *bent.sum(partial(_moments, len(objective.held))))
+    if level:
+        steepness = centred.spread[1:] / centred.ridge[1:]
+        floor = np.quantile(steepness, max(1 - _STEEPEST / len(steepness), 0))
+        centred.spread[1:] = np.maximum(steepness, floor) * centred.ridge[1:]
+    metric = centred.metric()
 
     def times(vector: np.ndarray) -> np.ndarray:
         change = objective.spread(vector)
