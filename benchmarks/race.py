@@ -85,7 +85,7 @@ def _climb(workload: str, seed: int, scale: float, peer: str, best: float) -> No
     reached = 0
     for tol in TOLERANCES[:1] if peer in OURS else TOLERANCES:
         times: list[float] = []
-        while len(times) < 3 or sum(times) < 0.3:
+        while len(times) < 3 or sum(times[1:]) < 0.3:  # the first run loads libraries
             if times and times[-1] > 0.01:
                 time.sleep(0.2)  # let BLAS threads stop spinning after the objective's products
             start = time.perf_counter()
