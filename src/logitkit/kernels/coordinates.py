@@ -80,6 +80,7 @@ def _choose(
     """List the coefficients that may move, and model them in centred columns, free of the intercept.
 
     Also gives the worst breach of the optimality conditions, as a share of that coefficient's penalty.
+    It is infinite while a column's curvature is fading, as a wild row's does.
     """
     count, worst, total, pull = 0, 0.0, C[_SPREAD, -1], C[_SLOPE, -1]
     for j in range(len(edges) - 1):
@@ -98,7 +99,8 @@ def _choose(
             first, second = first + weighted, second + weighted * data[k]
         mean = first / total if total > 0 else 0.0
         C[_SLOPE, j], C[_MEAN, j] = slope - mean * pull, mean
-        C[_SPREAD, j] = max(second - mean * first, 1e-12 * second) + limits[_RIDGE, j] + 1e-300
+        spread = max(second - mean * first, 1e-12 * second) + limits[_RIDGE, j] + 1e-300
+        C[_SPREAD, j], worst = spread, np.inf if spread < 0.75 * C[_SPREAD, j] else worst
         active[count], count = j, count + 1
     return count, worst
 
@@ -214,10 +216,12 @@ def fit(
     """Improve `coef` in place. Gives the loss, the steps, and whether it converged.
 
     `R` comes with its row OFFSET filled in. As shares of the objective, `tolerance` limits the last step's
-    gain, and `doubt` the breach's square times the penalty: the breach needs no curvature, so neither a
-    wild row nor a slow descent can make it look small.
+    gain, and `doubt` the breach's square times the penalty: the breach needs no curvature, so a slow
+    descent cannot make it look small.
     """
     sweeps = _PATIENCE
+    for j in range(len(coef)):
+        C[_SPREAD, j] = 0.0
     (loss, penalty), state, gain = _evaluate(edges, rows, data, y, weights, limits, coef, R), 1, np.inf
     for steps in range(300):
         value, pull, total = loss + penalty, 0.0, 0.0

@@ -8,6 +8,10 @@ from logitkit.kernels.dense import add_strip_gram
 from logitkit.kernels.jit import kernel
 from logitkit.kernels.losses import binomial
 
+# A wild row whose curvature hides what is left to gain makes the gap about exp(-|log-odds|) / 2. So under
+# this gap, there is no such row unless some log-odds are past `CERTAIN`.
+_SETTLED, CERTAIN = 1e-7, 14.0
+
 
 @kernel
 def newton_steps(
@@ -24,7 +28,7 @@ def newton_steps(
     """
     z, residual, curvature, step = work[0], work[1], work[2], work[3]
     size, value = len(coef), math.inf
-    for _ in range(9):
+    for _ in range(25):
         penalty = 0.0
         for i in range(len(z)):
             z[i] = 0.0
@@ -58,7 +62,7 @@ def newton_steps(
                 step[a] -= factor[a, b] * step[b]
             step[a] /= factor[a, a]
             coef[a] -= step[a]
-        if gap < 1e-4:
+        if gap < _SETTLED:
             largest = 0.0
             for i in range(len(z)):
                 largest = max(largest, abs(z[i]))

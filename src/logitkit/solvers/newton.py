@@ -31,7 +31,7 @@ def newton(objective: Objective, point: Point, goal: Goal) -> Result:
             if gap <= goal.drift or stuck:
                 return Result(point, step, Status.DRIFTING, steps)
             near = False
-        if near and (goal.trusting or not gap or (earlier and steady(earlier.diagonal, factor.diagonal))):
+        if near and (goal.trusting or not gap or (earlier and _calm(earlier, factor, stuck))):
             return Result(point, step, Status.CONVERGED, steps)
         # Curvature falls as rows grow certain, so steps fall short, by a share like the gap's root.
         shortfall = min(shortfall * math.sqrt(abs(gap / earlier_gap)), 0.4)
@@ -43,3 +43,9 @@ def newton(objective: Objective, point: Point, goal: Goal) -> Result:
     # No step helps: either rounding hides the last of a negligible gap, or the search has failed.
     arrived = steps < goal.max_steps and gap <= max(goal.gap(point), _ROUNDING_FLOOR * point.value)
     return Result(point, step, Status.CONVERGED if arrived else Status.STOPPED, steps)
+
+
+def _calm(earlier: Cholesky, factor: Cholesky, stuck: bool) -> bool:
+    """Pivots show curvature that fades along a mix of parameters, until rounding swamps them."""
+    swamped = stuck or factor.damped or earlier.damped
+    return steady(earlier.diagonal, factor.diagonal) and (swamped or steady(earlier.pivots, factor.pivots))

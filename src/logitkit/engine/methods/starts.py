@@ -37,7 +37,7 @@ def opening(data: Data, objective: Likelihood, theta: np.ndarray) -> tuple[Point
         coef, scratch = theta.copy(), (np.empty((4, len(rows))), np.empty((size, size)))
         largest = sprint.newton_steps(rows.X.strip, coded(rows.y, 2), objective.ridge, coef, *scratch)
         if largest < math.inf:
-            return objective.first(coef, hessian=True), largest < 14
+            return objective.first(coef, hessian=True), largest < sprint.CERTAIN
     return leap(data, objective, objective.first(theta, hessian=True)), False
 
 

@@ -74,11 +74,13 @@ def _follow(
         slack = 1 if modeller.whole or len(strengths) > 1 or goal.relative > 1e-8 else WIDE_SLACK
         quick = goal._replace(relative=slack * goal.relative, max_steps=modeller.patience)
         result = solver.minimise(scaled, quick)
-        doubtful = scale is not None and not modeller.whole and has_wild_row(scale, objective, result.point)
+        doubtful = scale is not None and has_wild_row(scale, objective, result.point)
         if doubtful or result.status is Status.STOPPED:
             modeller = Modeller(objective, thorough=True)
             solver = ProximalNewton(objective, modeller, objective.at(result.theta, diagonal=True))
-            result = solver.minimise(scaled, goal).after(result.steps)
+            # A wild row ties the classes together, and gives up its curvature only at a very small gap.
+            strict = Goal(min(goal.relative, 1e-14)) if doubtful else goal
+            result = solver.minimise(scaled, strict).after(result.steps)
         theta, point = result.theta.clip(limits.lower, limits.upper), result.point
         # The last step is too short for anything but its first-order effect to show.
         loss = objective.loss(theta, point.value + float(point.gradient @ (theta - point.theta)))
