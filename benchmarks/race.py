@@ -54,6 +54,7 @@ RIVALS = {
     "classes-100": "intelex",
     "classes-wide": "intelex,newton-cg",
     "topics": "newton-cg",
+    "news": "newton-cg",
     "levels-100000": "adelie",
     "rare": "glum",
     "weights": "glum",

@@ -101,6 +101,13 @@ def _topics(rng: np.random.Generator, rows: int, words: int, classes: int) -> Pr
     return Problem(_tf_idf(sp.csr_matrix((np.ones(len(row)), (row, word)), shape=(rows, words))), y, C=100.0)
 
 
+def _cross_posted(rng: np.random.Generator, problem: Problem) -> Problem:
+    """One text in fifty repeats another, under a label of its own."""
+    rows = np.arange(len(problem.y))
+    rows[::50] = rng.choice(rows, len(rows[::50]))
+    return replace(problem, X=problem.X[rows])
+
+
 def _embeddings(rng: np.random.Generator, rows: int, cols: int) -> Problem:
     X = (_correlated(rng, rows, cols, decay=1.0) + rng.normal(0, 0.5, cols)).astype(np.float32)
     return Problem(X, _labels(rng, X @ rng.standard_normal(cols), spread=4.0, shift=0.0))
@@ -204,6 +211,7 @@ SHAPES: dict[str, Callable[[np.random.Generator, float], Problem]] = {
     "classes-100": lambda rng, s: _classes(rng, int(20_000 * s), 50, 100),
     "classes-wide": lambda rng, s: _classes(rng, int(4_000 * s), 1_024, 20),
     "topics": lambda rng, s: _topics(rng, int(2_000 * s), 7_000, 100),
+    "news": lambda rng, s: _cross_posted(rng, replace(_topics(rng, int(5_000 * s), 50_000, 20), C=10.0)),
     "levels-100000": lambda rng, s: _categories(rng, int(500_000 * s), (12, 100_000)),
     "rare": lambda rng, s: _table(rng, int(500_000 * s), 30, raw=True, shift=-8.9),
     "weights": lambda rng, s: _weighted(rng, _table(rng, int(300_000 * s), 40, raw=True)),

@@ -34,7 +34,7 @@ class Sketch:
 
     @property
     def cost(self) -> float:
-        return 6.0 if self.builds < 2 else 30.0
+        return 6.0 if self.builds < 2 else 60.0
 
     @property
     def rate(self) -> float:
