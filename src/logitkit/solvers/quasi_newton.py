@@ -16,7 +16,7 @@ from logitkit.solvers.line_search import line_search
 from logitkit.solvers.objective import Goal, Objective, Operator, Point, Result, Status, steady
 
 _MISLED = 6  # trials of one line search, after which the metric is no guide
-_REMEMBERED = 2**19  # values of past steps, beyond which going through them rivals a pass
+_REMEMBERED = 2**19  # values of past steps that are always worth going through
 
 
 class Metric(NamedTuple):
@@ -44,9 +44,14 @@ class Preconditioner(Protocol):
 Pair = tuple[np.ndarray, np.ndarray, float]  # a step, the gradient's change, and their product
 
 
-def quasi_newton(objective: Objective, point: Point, goal: Goal, preconditioner: Preconditioner) -> Result:
-    """Minimise from `point`, which holds its Hessian's diagonal if the preconditioner needs it."""
-    history: deque[Pair] = deque(maxlen=max(3, min(20, _REMEMBERED // (len(point.theta) + 1))))
+def quasi_newton(
+    objective: Objective, point: Point, goal: Goal, preconditioner: Preconditioner, memory: int = 0
+) -> Result:
+    """Minimise from `point`, which holds its Hessian's diagonal if the preconditioner needs it.
+
+    `memory` is how many values of past steps can be gone through in a small part of a pass's time.
+    """
+    history: deque[Pair] = deque(maxlen=max(3, min(20, max(memory, _REMEMBERED) // (len(point.theta) + 1))))
     gaps: list[float] = []
     rebuild, patience, earlier = True, 0.3, None
     for steps in range(goal.max_steps + 1):

@@ -132,7 +132,8 @@ def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal, p
     point, steps = objective.first(theta), 0
     if not stalled:  # on rows that are alike but differ in outcome, which would slow L-BFGS too
         brief = goal._replace(max_steps=min(goal.max_steps, _BRIEF)) if level else goal
-        result = quasi_newton(objective, point, brief, (Sketch if full else CenteredDiagonal)(objective))
+        metric = Sketch(objective) if full else CenteredDiagonal(objective)
+        result = quasi_newton(objective, point, brief, metric, memory=int(Costs(objective).pass_time / 24))
         if result.status is not Status.STOPPED or result.steps == goal.max_steps:
             return result
         point, steps = result.point, result.steps
