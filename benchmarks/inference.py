@@ -35,13 +35,13 @@ cat(seconds, coef(fit)[2])
 
 
 def timed(job: Callable[[], Any], runs: int = 5) -> tuple[float, Any]:
-    """The best of `runs`, or of fewer once they have taken two seconds."""
+    """The best of `runs`, or of fewer once they have taken two seconds. Never of one, which may compile."""
     best, deadline = np.inf, time.perf_counter() + 2
-    for _ in range(runs):
+    for run in range(runs):
         start = time.perf_counter()
         answer = job()
         best = min(best, time.perf_counter() - start)
-        if time.perf_counter() > deadline:
+        if run and time.perf_counter() > deadline:
             break
     return best, answer
 
