@@ -55,6 +55,7 @@ RIVALS = {
     "classes-wide": "intelex,newton-cg",
     "topics": "newton-cg",
     "news": "newton-cg",
+    "counts": "newton-cg,liblinear",
     "levels-100000": "adelie",
     "rare": "glum",
     "weights": "glum",

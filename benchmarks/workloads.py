@@ -101,6 +101,11 @@ def _topics(rng: np.random.Generator, rows: int, words: int, classes: int) -> Pr
     return Problem(_tf_idf(sp.csr_matrix((np.ones(len(row)), (row, word)), shape=(rows, words))), y, C=100.0)
 
 
+def _counted(problem: Problem) -> Problem:
+    """Small whole numbers in place of TF-IDF, so that rows are long and the default penalty is weak."""
+    return replace(problem, X=(6 * problem.X).ceil(), C=1.0)
+
+
 def _cross_posted(rng: np.random.Generator, problem: Problem) -> Problem:
     """One text in fifty repeats another, under a label of its own."""
     rows = np.arange(len(problem.y))
@@ -212,6 +217,7 @@ SHAPES: dict[str, Callable[[np.random.Generator, float], Problem]] = {
     "classes-wide": lambda rng, s: _classes(rng, int(4_000 * s), 1_024, 20),
     "topics": lambda rng, s: _topics(rng, int(2_000 * s), 7_000, 100),
     "news": lambda rng, s: _cross_posted(rng, replace(_topics(rng, int(5_000 * s), 50_000, 20), C=10.0)),
+    "counts": lambda rng, s: _cross_posted(rng, _counted(_topics(rng, int(5_000 * s), 40_000, 2))),
     "levels-100000": lambda rng, s: _categories(rng, int(500_000 * s), (12, 100_000)),
     "rare": lambda rng, s: _table(rng, int(500_000 * s), 30, raw=True, shift=-8.9),
     "weights": lambda rng, s: _weighted(rng, _table(rng, int(300_000 * s), 40, raw=True)),

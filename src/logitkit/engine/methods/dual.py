@@ -79,7 +79,7 @@ def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> tu
     if coef[1:].any():
         # The answer to a like problem: take the multiple of its rows' pulls that comes closest.
         pulls = np.zeros(coef.shape)
-        X.add_transposed((reach * unknowns.errors.T).T, pulls)
+        X.add_transposed(np.ascontiguousarray((reach * unknowns.errors.T).T), pulls)
         ratio = min(max(np.vdot(pulls[1:], coef[1:]) / np.vdot(pulls[1:], pulls[1:]), 0.0), 0.999)
         coef[1:], imbalance = ratio * pulls[1:], ratio * pulls[0]
     unknowns.begin(ratio)
@@ -98,4 +98,5 @@ def dual_start(objective: Likelihood, theta: np.ndarray, tolerance: float) -> tu
             return objective.theta(coef), False
         if sweep >= 6 and not gains[-1] < 0.2 * gains[-5]:
             break
-    return (objective.theta(coef) if gains[-1] < penalty else theta), True
+    sane = gains[-1] < penalty  # not so where the ascent has run away
+    return objective.theta(coef) if sane else theta, True

@@ -130,7 +130,8 @@ def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal, p
     level = not full and mostly_penalty(objective)
     theta, stalled = dual_start(objective, theta, goal.relative) or (theta, False)
     point, steps = objective.first(theta), 0
-    if not stalled:  # on rows that are alike but differ in outcome, which would slow L-BFGS too
+    # The dual stalls on rows that are alike but differ in outcome, and L-BFGS would too.
+    if not stalled:
         brief = goal._replace(max_steps=min(goal.max_steps, _BRIEF)) if level else goal
         metric = Sketch(objective) if full else CenteredDiagonal(objective)
         result = quasi_newton(objective, point, brief, metric, memory=int(Costs(objective).pass_time / 24))
