@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from scipy.special import expit
 
 import logitkit as lk
@@ -52,3 +53,15 @@ def test_a_wild_cell_does_not_hide_behind_the_baseline_class():
         np.testing.assert_allclose(
             lk.LogisticRegression(C=np.inf).fit(X, y).predict_proba(X[1:]), exact, atol=2e-3
         )
+
+
+def test_a_wide_sparse_fit_ignores_a_wild_cell_on_its_own_side():
+    rng = np.random.default_rng(0)
+    X = sp.random(1500, 9000, density=0.003, random_state=rng, format="csr")
+    X.data = rng.standard_normal(X.nnz)
+    y = (X @ rng.standard_normal(9000) + 5 * rng.logistic(size=1500) > 0).astype(int)
+    clean = lk.LogisticRegression(tol=1e-7).fit(X, y)
+    for column in np.flatnonzero(clean.coef_[0, :25]):
+        wild = sp.csr_array(([1e6 * np.sign(clean.coef_[0, column])], ([0], [column])), (1, 9000))
+        found = lk.LogisticRegression().fit(sp.vstack([X, wild + X[[column]]]), np.append(y, 1))
+        np.testing.assert_allclose(found.coef_, clean.coef_, atol=2e-3)

@@ -69,7 +69,7 @@ def minimise(
     return result
 
 
-def has_wild_row(scale: np.ndarray, objective: Likelihood, point: Point) -> bool:
+def has_wild_row(scale: np.ndarray, objective: Likelihood, point: Point, excess: float = 1e4) -> bool:
     """Whether a column has far more curvature than its usual values account for.
 
     A wild row ties columns, or classes, together so tightly that a metric which takes them one at a time
@@ -78,7 +78,7 @@ def has_wild_row(scale: np.ndarray, objective: Likelihood, point: Point) -> bool
     diagonal = objective.at(point.theta, diagonal=True).diagonal if point.diagonal is None else point.diagonal
     assert diagonal is not None
     usual = max(diagonal[0], point.value / objective.held.size * len(scale) / 10) * scale**2
-    return bool((diagonal > 1e4 * (usual + objective.ridge[:: objective.held.size // len(scale)])).any())
+    return bool((diagonal > excess * (usual + objective.ridge[:: objective.held.size // len(scale)])).any())
 
 
 def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Result:
@@ -89,13 +89,13 @@ def approach(data: Data, objective: Likelihood, start: Start, goal: Goal) -> Res
         choices.append(ClassBlocks(objective, costs))
     metric, steps = min(choices, key=lambda choice: choice.cost), 0
     if metric.cost > _DEAR:
-        result = _without_factorising(objective, start.theta, goal, 2 * metric.cost)
+        result = _without_factorising(data, objective, start.theta, goal, 2 * metric.cost)
         if result.status is not Status.STOPPED or math.isinf(metric.cost):
             return result
         start, steps = start._replace(theta=result.theta), result.steps
     result = _with_rough_hessians(data, objective, start, goal, metric).after(steps)
     if result.status is Status.STOPPED and not costs.hessian_fits:
-        return _without_factorising(objective, result.theta, goal, math.inf).after(result.steps)
+        return _without_factorising(data, objective, result.theta, goal, math.inf).after(result.steps)
     return result
 
 
@@ -122,14 +122,19 @@ def _with_rough_hessians(
     return result
 
 
-def _without_factorising(objective: Likelihood, theta: np.ndarray, goal: Goal, passes: float) -> Result:
+def _without_factorising(
+    data: Data, objective: Likelihood, theta: np.ndarray, goal: Goal, passes: float
+) -> Result:
     """L-BFGS, and if that is misled or slow, Newton-CG."""
     slack = WIDE_SLACK / (3 if objective.family.outputs else 1)  # one metric for all classes is a worse judge
     goal = goal._replace(relative=slack * goal.relative, max_steps=int(min(passes, _PATIENCE)))
     full = objective.source.layout.suits_blas
     level = not full and mostly_penalty(objective)
     theta, stalled = dual_start(objective, theta, goal.relative) or (theta, False)
-    point, steps = objective.first(theta), 0
+    point, steps = objective.first(theta, diagonal=True), 0
+    if not goal.drift and has_wild_row(data.scale, objective, point, excess=1e6):
+        # L-BFGS would remember that row's curvature long after it had gone, and stop early.
+        return Result(point, np.zeros_like(theta), Status.STOPPED, 0)
     # The dual stalls on rows that are alike but differ in outcome, and L-BFGS would too.
     if not stalled:
         brief = goal._replace(max_steps=min(goal.max_steps, _BRIEF)) if level else goal

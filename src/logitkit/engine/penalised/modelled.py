@@ -11,7 +11,7 @@ from logitkit.engine.methods.strategy import WIDE_SLACK, has_wild_row
 from logitkit.engine.penalised.modellers import Modeller
 from logitkit.engine.penalised.working import Fitted, Solved, WorkingSet, transposed
 from logitkit.families import Family
-from logitkit.solvers import Goal, Limits, ProximalNewton, Status
+from logitkit.solvers import Goal, Limits, Point, ProximalNewton, Status
 from logitkit.sources import Rows, Source
 
 
@@ -74,17 +74,22 @@ def _follow(
         slack = 1 if modeller.whole or len(strengths) > 1 or goal.relative > 1e-8 else WIDE_SLACK
         quick = goal._replace(relative=slack * goal.relative, max_steps=modeller.patience)
         result = solver.minimise(scaled, quick)
-        doubtful = scale is not None and has_wild_row(scale, objective, result.point)
-        if doubtful or result.status is Status.STOPPED:
+        if result.status is Status.STOPPED or (not modeller.whole and _tied(scale, objective, result.point)):
             modeller = Modeller(objective, thorough=True)
             solver = ProximalNewton(objective, modeller, objective.at(result.theta, diagonal=True))
-            # A wild row ties the classes together, and gives up its curvature only at a very small gap.
-            strict = Goal(min(goal.relative, 1e-14)) if doubtful else goal
-            result = solver.minimise(scaled, strict).after(result.steps)
+            result = solver.minimise(scaled, goal).after(result.steps)
+        final = result.status is Status.CONVERGED and goal.relative < 1e-6  # not a round of screening
+        if final and _tied(scale, objective, result.point):
+            result = solver.minimise(scaled, Goal(min(goal.relative, 1e-14))).after(result.steps)
         theta, point = result.theta.clip(limits.lower, limits.upper), result.point
         # The last step is too short for anything but its first-order effect to show.
         loss = objective.loss(theta, point.value + float(point.gradient @ (theta - point.theta)))
         yield Fitted(unit.coef(theta), loss, result.steps, result.status)
+
+
+def _tied(scale: np.ndarray | None, objective: Likelihood, point: Point) -> bool:
+    """Whether a wild row ties several classes together. It lets go only at a very small gap."""
+    return scale is not None and has_wild_row(scale, objective, point)
 
 
 def _narrow(columns: np.ndarray | None, part: Rows) -> Narrowed:
