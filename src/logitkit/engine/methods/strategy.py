@@ -26,6 +26,7 @@ _PATIENCE = 3000  # passes without a factorisation, past which something is amis
 _BRIEF = 80  # steps of L-BFGS, where Newton-CG is the better method for a hard problem
 _DEAR = 40  # passes, for a factorisation that is tried only after methods without one
 _AFFORDABLE = 300  # passes, for a Hessian that settles a doubt
+_STRICT = 1e-13  # a gap behind which no wild row can hide
 FINE = 1e-19  # a gap that leaves log-odds right to about nine digits
 WIDE_SLACK = 25  # on the tolerance: without a factorisation each digit takes many passes
 
@@ -62,7 +63,7 @@ def minimise(
     piecemeal = costs.classes > 1 or costs.hessian(costs.hessian_rows) > _DEAR
     doubtful = piecemeal and (stopped or has_wild_row(data.scale, objective, result.point))
     if doubtful and costs.whole_hessian > _AFFORDABLE:
-        afresh, tight = objective.first(objective.theta(objective.held)), Goal(1e-13, max_steps=_MAX_PASSES)
+        afresh, tight = objective.first(objective.theta(objective.held)), Goal(_STRICT, max_steps=_MAX_PASSES)
         return newton_cg(objective, afresh, tight, partial(hessian_products, objective)).after(result.steps)
     if costs.hessian_fits and (stopped or doubtful):
         return newton(objective, objective.first(result.theta, hessian=True), last).after(result.steps)
@@ -109,17 +110,21 @@ def _with_rough_hessians(
         return Result(replace(point, theta=theta), np.zeros_like(theta), Status.STOPPED, 0)
     budget = int(min(60 + 5 * price, _MAX_PASSES))
     goal = goal._replace(max_steps=budget, reach=objective.per_coefficient(data.scale))
-    result, at_first = quasi_newton(objective, point, goal, metric), point.diagonal
+    result, first = quasi_newton(objective, point, goal, metric), point
     restarts = int(min(price / 30, 20))  # together they cost less than one Hessian
     while restarts and result.status is Status.STOPPED and result.steps < budget:
         metric.damping, restarts = 1e-2 * result.point.value * data.scale**2, restarts - 1
         point = objective.at(result.theta, diagonal=True)
         result = quasi_newton(objective, point, goal, metric).after(result.steps)
     # Short steps can make a wild row's curvature look steady while it is still fading.
-    faded = result.status is Status.CONVERGED and not steady(at_first, result.point.diagonal, 1e-4)
-    if faded and has_wild_row(data.scale, objective, result.point):
+    if _faded(first, result) and has_wild_row(data.scale, objective, result.point):
         return result._replace(status=Status.STOPPED)
     return result
+
+
+def _faded(first: Point, result: Result) -> bool:
+    """Whether some column lost nearly all of its curvature on the way to a supposed optimum."""
+    return result.status is Status.CONVERGED and not steady(first.diagonal, result.point.diagonal, 1e-4)
 
 
 def _without_factorising(
@@ -131,16 +136,16 @@ def _without_factorising(
     full = objective.source.layout.suits_blas
     level = not full and mostly_penalty(objective)
     theta, stalled = dual_start(objective, theta, goal.relative) or (theta, False)
-    point, steps = objective.first(theta, diagonal=True), 0
-    if not goal.drift and has_wild_row(data.scale, objective, point, excess=1e6):
-        # L-BFGS would remember that row's curvature long after it had gone, and stop early.
-        return Result(point, np.zeros_like(theta), Status.STOPPED, 0)
+    point, steps = objective.first(theta), 0
     # The dual stalls on rows that are alike but differ in outcome, and L-BFGS would too.
     if not stalled:
         brief = goal._replace(max_steps=min(goal.max_steps, _BRIEF)) if level else goal
         metric = Sketch(objective) if full else CenteredDiagonal(objective)
         result = quasi_newton(objective, point, brief, metric, memory=int(Costs(objective).pass_time / 24))
-        if result.status is not Status.STOPPED or result.steps == goal.max_steps:
+        if _faded(point, result) and has_wild_row(data.scale, objective, point, excess=1e6):
+            # L-BFGS remembers such a row's curvature after it has gone, and so stops early.
+            goal = goal._replace(relative=min(goal.relative, _STRICT))
+        elif result.status is not Status.STOPPED or result.steps == goal.max_steps:
             return result
         point, steps = result.point, result.steps
     return newton_cg(objective, point, goal, partial(hessian_products, objective, level=level)).after(steps)
