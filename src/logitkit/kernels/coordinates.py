@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from logitkit.kernels.descent import best_coordinate
+from logitkit.kernels.descent import STEADY, best_coordinate
 from logitkit.kernels.jit import helper, kernel
 from logitkit.kernels.losses import binomial
 
@@ -100,7 +100,9 @@ def _choose(
         mean = first / total if total > 0 else 0.0
         C[_SLOPE, j], C[_MEAN, j] = slope - mean * pull, mean
         spread = max(second - mean * first, 1e-12 * second) + limits[_RIDGE, j] + 1e-300
-        C[_SPREAD, j], worst = spread, np.inf if spread < 0.75 * C[_SPREAD, j] else worst
+        if spread < STEADY * C[_SPREAD, j]:
+            worst = np.inf
+        C[_SPREAD, j] = spread
         active[count], count = j, count + 1
     return count, worst
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from logitkit.kernels.jit import helper, kernel
 
+STEADY = 0.75  # the share of its curvature that a column keeps over a step, unless a row is fading
+
 
 @helper
 def best_coordinate(x: float, slope: float, bend: float, l1: float, lower: float, upper: float) -> float:

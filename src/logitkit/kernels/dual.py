@@ -6,7 +6,7 @@ import numpy as np
 
 from logitkit.kernels.jit import helper, kernel
 from logitkit.kernels.losses import exp
-from logitkit.kernels.sparse import add_row
+from logitkit.kernels.sparse import add_row, span
 
 
 @kernel
@@ -32,7 +32,7 @@ def ascend(
     gain = pull = 0.0
     slopes = coef[1:]
     for i in order:
-        start, end = np.uintp(spans[0][i]), np.uintp(spans[1][i])
+        start, end = span(spans, i)
         z = coef[0]
         for k in range(start, end):
             z += data[k] * slopes[indices[k]]
@@ -103,11 +103,11 @@ def ascend_many(
     """
     gain, classes = 0.0, range(coef.shape[1])
     for i in order:
-        entries = range(np.uintp(spans[0][i]), np.uintp(spans[1][i]))
+        start, end = span(spans, i)
         stiffness = reach[i] * (norms[i] + lift) + 1e-300
         for k in classes:
             work[1, k], work[2, k] = coef[0, k] + stiffness * shares[i, k], shares[i, k]
-        for at in entries:
+        for at in range(start, end):
             add_row(work, 1, np.float64(data[at]), coef, np.intp(indices[at]) + 1)
         _settle(work[1], stiffness, logs[i], shares[i], work[3])
         for k in classes:
@@ -117,6 +117,6 @@ def ascend_many(
             work[2, k] = change
             work[0, k] += change
             coef[0, k] += lift * change
-        for at in entries:
+        for at in range(start, end):
             add_row(coef, np.intp(indices[at]) + 1, np.float64(data[at]), work, 2)
     return gain

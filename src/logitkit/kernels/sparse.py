@@ -18,11 +18,11 @@ Spans = int | tuple[np.ndarray, np.ndarray]
 _ONE, _TWO = np.uintp(1), np.uintp(2)
 
 
-def _span(spans: Spans, i: int) -> Any:
+def span(spans: Spans, i: int) -> Any:
     raise NotImplementedError("only kernels call this")
 
 
-@overload(_span, jit_options={"forceinline": True})
+@overload(span, jit_options={"forceinline": True})
 def _span_by_type(spans: Any, i: Any) -> Any:
     def even(spans: Any, i: Any) -> Any:
         return np.uintp(i * spans), np.uintp(i * spans + spans)
@@ -94,7 +94,7 @@ def add_times(
     spans: Spans, indices: np.ndarray, data: np.ndarray | None, coef: np.ndarray, z: np.ndarray
 ) -> None:
     for i in range(len(z)):
-        k, end = _span(spans, i)
+        k, end = span(spans, i)
         even = odd = 0.0  # two sums, so that neither waits on the other
         while k + _ONE < end:
             if data is not None:
@@ -123,7 +123,7 @@ def add_transposed(
 ) -> None:
     """Add X'r to `out` and, in the same sweep if asked, the diagonal of X'hX to `squares`."""
     for i in range(len(r)):
-        start, end = _span(spans, i)
+        start, end = span(spans, i)
         residual = r[i]
         curvature = 0.0 if h is None else h[i]
         for k in range(start, end):
@@ -138,7 +138,7 @@ def add_times_many(
     spans: Spans, indices: np.ndarray, data: np.ndarray | None, coef: np.ndarray, z: np.ndarray
 ) -> None:
     for i in range(len(z)):
-        start, end = _span(spans, i)
+        start, end = span(spans, i)
         for k in range(start, end):
             j, x = _entry(indices, data, k)
             add_row(z, i, x, coef, np.intp(j))
@@ -149,7 +149,7 @@ def add_transposed_many(
     spans: Spans, indices: np.ndarray, data: np.ndarray | None, r: np.ndarray, out: np.ndarray
 ) -> None:
     for i in range(len(r)):
-        start, end = _span(spans, i)
+        start, end = span(spans, i)
         for k in range(start, end):
             j, x = _entry(indices, data, k)
             add_row(out, np.intp(j), x, r, i)
@@ -166,7 +166,7 @@ def add_half_gram(
 ) -> None:
     """Add A to out[shift:, shift:], where A + A' = X'hX."""
     for i in range(len(h)):
-        start, end = _span(spans, i)
+        start, end = span(spans, i)
         for first in range(start, end):
             a, x = _entry(indices, data, first)
             weighted = x * h[i]
@@ -189,7 +189,7 @@ def select(
     """Copy the entries whose column has a place (not -1). The new arrays need room for one more than that."""
     kept = np.uintp(0)
     for i in range(len(edges) - 1):
-        start, end = _span(spans, i)
+        start, end = span(spans, i)
         for k in range(start, end):
             place = places[indices[k]]
             new_indices[kept], new_data[kept] = place, data[k]  # overwritten unless kept, to spare a branch
@@ -200,7 +200,7 @@ def select(
 @kernel
 def row_squares(spans: Spans, data: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(out)):
-        start, end = _span(spans, i)
+        start, end = span(spans, i)
         for k in range(start, end):
             out[i] += np.float64(data[k]) ** 2
 
@@ -211,7 +211,7 @@ def add_quadratic_forms(
 ) -> None:
     """Add x'Mx for each row x and a symmetric M."""
     for i in range(len(out)):
-        start, end = _span(spans, i)
+        start, end = span(spans, i)
         for first in range(start, end):
             a, x = _entry(indices, data, first)
             total = 0.5 * x * matrix[a, a]
@@ -231,7 +231,7 @@ def add_by_group(
     out: np.ndarray,
 ) -> None:
     for i in range(len(r)):
-        start, end = _span(spans, i)
+        start, end = span(spans, i)
         for k in range(start, end):
             j, x = _entry(indices, data, k)
             out[np.uintp(groups[i]), j] += x * r[i]

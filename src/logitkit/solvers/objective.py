@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from logitkit.kernels.descent import STEADY
+
 Operator = Callable[[np.ndarray], np.ndarray]
 
 
@@ -80,7 +82,7 @@ class Goal(NamedTuple):
         return self.reach is None or share < 1e-4 or float(np.abs(step * self.reach).max()) < 1e-3
 
 
-def steady(before: np.ndarray | None, after: np.ndarray | None, share: float = 0.75) -> bool:
+def steady(before: np.ndarray | None, after: np.ndarray | None, share: float = STEADY) -> bool:
     """Whether curvature held over a step, so that the quadratic model behind the gap can be trusted.
 
     A wild outlier, or a separated row, loses most of its curvature at each step. While it lasts, that

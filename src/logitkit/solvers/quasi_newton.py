@@ -49,6 +49,7 @@ def quasi_newton(
 ) -> Result:
     """Minimise from `point`, which holds its Hessian's diagonal if the preconditioner needs it.
 
+    A `point` that holds none is given the first metric's.
     `memory` is how many values of past steps can be gone through in a small part of a pass's time.
     """
     history: deque[Pair] = deque(maxlen=max(3, min(20, max(memory, _REMEMBERED) // (len(point.theta) + 1))))

@@ -6,7 +6,7 @@ import numpy as np
 
 from logitkit.engine.data import coded
 from logitkit.engine.likelihood import Likelihood
-from logitkit.engine.penalised.working import Fitted, Solved, WorkingSet, transposed
+from logitkit.engine.penalised.working import Fitted, Solved, WorkingSet, is_final, transposed
 from logitkit.kernels import coordinates
 from logitkit.solvers import Goal, Status
 from logitkit.sources import Memory
@@ -39,7 +39,7 @@ def solve(working: WorkingSet, strengths: Sequence[float], goal: Goal) -> Solved
     by_row = np.empty((coordinates.BY_ROW, len(rows)))
     by_row[coordinates.OFFSET] = 0.0 if rows.offset is None else rows.offset
     scratch = by_row, np.empty((coordinates.BY_COEFFICIENT, len(order))), np.empty(len(order), np.intp)
-    doubt = _DOUBT if goal.relative < 1e-6 else np.inf
+    doubt = _DOUBT if is_final(goal) else np.inf
     fits, residuals = [], []
     for strength in strengths:
         limits = working.limits.take(order, 1)

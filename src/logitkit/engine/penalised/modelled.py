@@ -9,7 +9,7 @@ import numpy as np
 from logitkit.engine.likelihood import Likelihood
 from logitkit.engine.methods.strategy import WIDE_SLACK, has_wild_row
 from logitkit.engine.penalised.modellers import Modeller
-from logitkit.engine.penalised.working import Fitted, Solved, WorkingSet, transposed
+from logitkit.engine.penalised.working import Fitted, Solved, WorkingSet, is_final, transposed
 from logitkit.families import Family
 from logitkit.solvers import Goal, Limits, Point, ProximalNewton, Status
 from logitkit.sources import Rows, Source
@@ -78,8 +78,7 @@ def _follow(
             modeller = Modeller(objective, thorough=True)
             solver = ProximalNewton(objective, modeller, objective.at(result.theta, diagonal=True))
             result = solver.minimise(scaled, goal).after(result.steps)
-        final = result.status is Status.CONVERGED and goal.relative < 1e-6  # not a round of screening
-        if final and _tied(scale, objective, result.point):
+        if result.status is Status.CONVERGED and is_final(goal) and _tied(scale, objective, result.point):
             result = solver.minimise(scaled, Goal(min(goal.relative, 1e-14))).after(result.steps)
         theta, point = result.theta.clip(limits.lower, limits.upper), result.point
         # The last step is too short for anything but its first-order effect to show.

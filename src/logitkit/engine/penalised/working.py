@@ -8,7 +8,7 @@ import numpy as np
 
 from logitkit.engine.data import Data
 from logitkit.engine.likelihood import Likelihood
-from logitkit.solvers import Status
+from logitkit.solvers import Goal, Status
 from logitkit.sources import Rows
 
 
@@ -40,6 +40,11 @@ class WorkingSet:
         full = np.zeros(self.objective.held.shape)
         full[self.places] = coef
         return full
+
+
+def is_final(goal: Goal) -> bool:
+    """Whether a fit to this goal may be the answer. Rounds that only screen the columns are far looser."""
+    return goal.relative < 1e-6
 
 
 def transposed(part: Rows) -> tuple[np.ndarray]:
